@@ -1,0 +1,1 @@
+"""Files to images, labels and models, and back."""

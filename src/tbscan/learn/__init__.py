@@ -1,0 +1,1 @@
+"""Selection, classification and statistics, on arrays only."""

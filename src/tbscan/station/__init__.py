@@ -1,0 +1,1 @@
+"""The screening station: web page, DICOM receiver and SQLite store."""

@@ -1,0 +1,1 @@
+"""Trains and exports networks. Needs the `train` extra."""

@@ -1,0 +1,1 @@
+"""From a chest film to a score."""

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real films and scans."""
+    if not os.environ.get("TBSCAN_DATA"):
+        pytest.skip("TBSCAN_DATA does not name a folder of real films and scans")
+    return Path(os.environ["TBSCAN_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def chest_dicom():
+    """A real full-size chest film (15 bit, MONOCHROME1) that is there on every machine."""
+    import data_store
+
+    return Path(data_store.__file__).parent / "data" / "RG1_UNCR.dcm"
+
+
+@pytest.fixture(autouse=True)
+def private_feature_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TBSCAN_CACHE", str(tmp_path / "feature-cache"))

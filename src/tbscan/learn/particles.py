@@ -10,7 +10,7 @@ Mask = NDArray[np.bool_]
 
 SMALLEST_SHARE = 0.01
 # What keeping every feature costs a swarm that chooses their number, in units of accuracy.
-SIZE_PENALTY = 0.01
+SIZE_PENALTY = 0.05
 
 
 @dataclass(frozen=True)

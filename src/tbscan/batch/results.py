@@ -104,7 +104,7 @@ class ResultFile:
 
     def _index_earlier_rows(self) -> int:
         """Returns the length of the file without a last row that was cut short."""
-        for row in read_rows(self.path):
+        for row in _parsed(self.path, _whole_records(self.path)):
             if list(row) != [*self._columns, VERSION_COLUMN]:
                 raise self._refusal("it has other columns than this run writes")
             for column, value in (dict(self._fixed) | {VERSION_COLUMN: FORMAT_VERSION}).items():
@@ -131,8 +131,13 @@ class ResultFile:
 
 
 def read_rows(path: Path) -> Iterator[dict[str, Any]]:
-    """The complete rows of a results file. From CSV, every value is text."""
-    records = (record.decode("utf-8-sig") for record in _whole_records(path))
+    """The rows of a results file, less a last one that was cut short. CSV gives only text."""
+    # An editor may drop the last line break, and a JSON object shows by itself that it is whole.
+    return _parsed(path, _whole_records(path, last_ends_with=b"\n" if _is_csv(path) else b"}"))
+
+
+def _parsed(path: Path, contents: Iterator[bytes]) -> Iterator[dict[str, Any]]:
+    records = (content.decode("utf-8-sig") for content in contents)
     try:
         if _is_csv(path):
             header = parse_csv_line(next(records, "\n"))
@@ -145,14 +150,14 @@ def read_rows(path: Path) -> Iterator[dict[str, Any]]:
         raise TbscanError(f"{path} is damaged or is not a results file ({error}).") from error
 
 
-def _whole_records(path: Path) -> Iterator[bytes]:
+def _whole_records(path: Path, last_ends_with: bytes = b"\n") -> Iterator[bytes]:
     is_csv = _is_csv(path)
     with path.open("rb") as file:
         record = b""
         for line in file:
             record += line
             inside_quotes = is_csv and record.count(b'"') % 2
-            if record.endswith(b"\n") and not inside_quotes:
+            if record.endswith((b"\n", last_ends_with)) and not inside_quotes:
                 yield record
                 record = b""
 

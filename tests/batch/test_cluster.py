@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from tbscan.api.screen import screen
+from tbscan.batch import run_batch
+from tbscan.errors import TbscanError
+from tests.batch.jobs import failed, square_or_misbehave
+from tests.clinic import chest, free_port, png, until
+
+pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(pytestconfig, tmp_path_factory):
+    """A scheduler and two workers, started as the manual says."""
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", address, "--nthreads", "1", "--no-nanny", *local]
+    folder = tmp_path_factory.mktemp("dask")
+    with ExitStack() as stack:
+        processes = []
+        for arguments in (["scheduler", "--port", str(port), *local], worker, worker):
+            log = stack.enter_context((folder / f"{len(processes)}.log").open("w"))
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dask", *arguments],
+                cwd=folder,
+                env=os.environ | {"PYTHONPATH": str(pytestconfig.rootpath)},
+                stderr=log,
+            )
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            processes.append(process)
+        until(lambda: all("Registered to" in (folder / f"{n}.log").read_text() for n in (1, 2)))
+        yield address, processes[1:]
+
+
+def test_a_cluster_gives_the_rows_of_a_local_run(cluster, tmp_path, monkeypatch):
+    address, workers = cluster
+    monkeypatch.chdir(tmp_path)
+    for number in range(4):
+        (tmp_path / f"{number}.png").write_bytes(png(chest()[number * 4 :]))
+    (tmp_path / "empty.png").touch()
+    local = screen(".", jobs=1, masks="masks")
+    assert [row.score is None for row in local] == [False] * 4 + [True]
+    assert screen(".", scheduler=address, masks="masks") == local
+    until(lambda: not any(psutil.Process(worker.pid).children() for worker in workers))
+
+
+def test_a_crash_costs_one_row_and_no_dask_worker(cluster):
+    address, workers = cluster
+    items = [1, "die", "bad", 2]
+    remote = run_batch(square_or_misbehave, items, failed, scheduler=address, ordered=True)
+    assert list(remote) == list(run_batch(square_or_misbehave, items, failed, ordered=True))
+    assert [worker.poll() for worker in workers] == [None, None]
+
+
+def test_a_killed_dask_worker_costs_nothing(cluster, tmp_path):
+    address, _ = cluster
+    begun = tmp_path / "begun"
+    items = [*range(20), begun, *range(20, 40)]
+    batch = run_batch(square_or_misbehave, items, failed, scheduler=address, ordered=True)
+    with ThreadPoolExecutor(1) as thread:
+        results = thread.submit(list, batch)
+        until(begun.exists)
+        psutil.Process(int(begun.read_text())).kill()
+        squares = [number**2 for number in range(40)]
+        assert results.result() == [*squares[:20], "second attempt", *squares[20:]]
+
+
+def test_an_address_that_is_none_is_a_clear_error():
+    with pytest.raises(TbscanError, match="No Dask scheduler answers at nonsense://"):
+        list(run_batch(abs, [1], failed, scheduler="nonsense://127.0.0.1:1"))

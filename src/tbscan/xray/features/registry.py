@@ -22,6 +22,7 @@ REGISTRY = {
     "shufflenet": "logits:SHUFFLENET",
     "mobilenet": "logits:MOBILENET",
     "densenet": "logits:DENSENET",
+    "pooled": "pooled:POOLED",
 }
 
 

@@ -1,0 +1,5 @@
+"""`python -m tbscan`."""
+
+from tbscan.cli import main
+
+main()

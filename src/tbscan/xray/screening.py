@@ -1,0 +1,40 @@
+"""One film to one decision."""
+
+from tbscan.errors import InputError, TbscanError
+from tbscan.io.radiograph import Radiograph
+from tbscan.xray import quality
+from tbscan.xray.assessment import Assessment
+from tbscan.xray.features.registry import feature_set
+from tbscan.xray.intake import take_in
+from tbscan.xray.model import XrayModel
+from tbscan.xray.scorer import as_score
+from tbscan.xray.settings import ScreeningSettings
+
+
+class Screener:
+    def __init__(self, settings: ScreeningSettings) -> None:
+        self.settings = settings
+        self.model = XrayModel.load(settings.model_path)
+        if self.model.digest != settings.model_digest:
+            raise TbscanError(f"{settings.model_path} was replaced during the run. Start again.")
+
+    def assess(self, film: Radiograph) -> Assessment:
+        if reason := quality.check_age(film.tags.age, self.settings.min_age):
+            return Assessment("review", reason=reason)
+        try:
+            intake = take_in(film, self.model.lungs)
+        except InputError as refusal:
+            return Assessment("review", reason=str(refusal))
+        chest, scorer = intake.chest, self.model.scorer
+        extracted = {name: feature_set(name).extract(chest) for name in scorer.recipe.sets}
+        score = as_score(scorer.value(extracted))
+        refer = score >= self.settings.threshold
+        if not refer and (reason := quality.check_before_clearing(chest.lungs)):
+            return Assessment("review", reason=reason)
+        return Assessment(
+            "refer" if refer else "no_referral",
+            score,
+            correction=intake.correction,
+            placement=intake.placement,
+            lungs=chest.lungs,
+        )

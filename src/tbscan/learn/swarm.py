@@ -28,15 +28,30 @@ class LinearFitness:
         self._columns = np.ascontiguousarray(features.T, np.float64)
         self._labels, self._splits, self._C = labels, splits, C
         self._known: dict[bytes, float] = {}
+        self._mask = np.zeros(len(self._columns), bool)
+        self._gram = np.zeros((len(labels), len(labels)))
 
     def __call__(self, mask: Mask) -> float:
         key = np.packbits(mask).tobytes()
         if key not in self._known:
-            chosen = self._columns[mask]
+            self._move_to(mask)
             self._known[key] = validation_accuracy(
-                chosen.T @ chosen, self._labels, self._splits, self._C / mask.sum()
+                self._gram, self._labels, self._splits, self._C / mask.sum()
             )
         return self._known[key]
+
+    def _move_to(self, mask: Mask) -> None:
+        # Once the swarm has gathered, one subset differs little from the last.
+        if (mask ^ self._mask).sum() < mask.sum():
+            self._gram += self._gram_of(mask & ~self._mask)
+            self._gram -= self._gram_of(self._mask & ~mask)
+        else:
+            self._gram = self._gram_of(mask)
+        self._mask = mask
+
+    def _gram_of(self, mask: Mask) -> np.ndarray:
+        chosen = self._columns[mask]
+        return np.asarray(chosen.T @ chosen)
 
 
 class SwarmSelector(SelectorMixin, BaseEstimator):

@@ -15,6 +15,8 @@ from tbscan.learn.folds import Split, patient_splits
 from tbscan.learn.gram import validation_accuracy
 from tbscan.learn.particles import Flight, Mask, fly
 
+VALIDATION_FOLDS = 3
+
 
 class LinearFitness:
     """The cross-validated accuracy of a linear SVM on a subset of the features.
@@ -73,7 +75,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         social: float = 1.5,
         target: float = 1.0,
         C: float = 3.0,
-        folds: int = 3,
+        folds: int = VALIDATION_FOLDS,
         random_state: int = 0,
     ) -> None:
         self.share = share

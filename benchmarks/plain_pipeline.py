@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
+import segmentation_models_pytorch as smp
 import timm
 import torch
 from scipy import ndimage
@@ -17,7 +18,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks import plain_features
-from tbscan.training.deeplab import BACKBONES, DeepLab
 
 SIDE = 512
 
@@ -26,7 +26,10 @@ class PlainPipeline:
     """Call it on the path of a PNG, JPEG or DICOM film. PyTorch uses all cores, as by default."""
 
     def __init__(self) -> None:
-        self.segmenter = DeepLab(BACKBONES["xception"], pretrained=False).eval()
+        # The smallest Xception that the library's DeepLabv3+ can use.
+        self.segmenter = smp.DeepLabV3Plus(
+            "tu-xception41", encoder_weights=None, decoder_atrous_rates=(6, 12, 18)
+        ).eval()
         self.networks = [
             timm.create_model(name).eval() for name in ("mobilenetv2_100", "densenet201")
         ]
@@ -46,8 +49,7 @@ class PlainPipeline:
         pixels = pydicom.dcmread(path).pixel_array if is_dicom else io.imread(path, as_gray=True)
         enhanced = exposure.equalize_adapthist(transform.resize(pixels, (SIDE, SIDE)))
 
-        logits = self.segmenter(torch.from_numpy(enhanced).float()[None, None])
-        found = torch.nn.functional.interpolate(logits, SIDE, mode="bilinear")[0, 0] > 0
+        found = self.segmenter(torch.from_numpy(enhanced).float().repeat(1, 3, 1, 1))[0, 0] > 0
         ndimage.morphological_gradient(found.numpy().astype(np.uint8), 3)
         masked = util.img_as_ubyte(enhanced) * self.lungs
 

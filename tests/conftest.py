@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import cv2
+import pydicom
 import pytest
 from hypothesis import settings
 
@@ -27,3 +29,11 @@ def chest_dicom():
 @pytest.fixture(autouse=True)
 def private_feature_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TBSCAN_CACHE", str(tmp_path / "feature-cache"))
+
+
+@pytest.fixture(scope="session")
+def chest_film(chest_dicom):
+    """That film as an 8-bit picture of 768 x 816 pixels, made without our readers."""
+    stored = pydicom.dcmread(chest_dicom).pixel_array
+    small = cv2.resize(stored, (768, 816), interpolation=cv2.INTER_AREA)
+    return ~cv2.normalize(small, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)

@@ -91,7 +91,7 @@ def train_quality(
     scans: Paths,
     output: str | PathLike[str],
     *,
-    steps: int = 2000,
+    steps: int = 900,
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:

@@ -10,10 +10,11 @@ from typing import Annotated
 import typer
 
 from tbscan import __version__
-from tbscan.cli import xray
+from tbscan.cli import ct, xray
 from tbscan.cli.calibrate import calibrate
 from tbscan.cli.screen import screen
 from tbscan.cli.serve import serve, station_app
+from tbscan.cli.study import study
 from tbscan.errors import TbscanError
 
 COULD_NOT_RUN = 2
@@ -27,7 +28,9 @@ app = typer.Typer(
 )
 for command in (screen, calibrate, serve, xray.fetch):
     app.command()(command)
+xray.app.command()(study)
 app.add_typer(xray.app, name="xray")
+app.add_typer(ct.app, name="ct")
 app.add_typer(station_app, name="station")
 
 

@@ -166,7 +166,7 @@ def train_quality(
         list[Path], typer.Option("--scan", metavar="FILE", help="A chest CT in NIfTI. Repeat it.")
     ],
     output: ToFile,
-    steps: Steps = 2000,
+    steps: Steps = 900,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:

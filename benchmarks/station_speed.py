@@ -107,7 +107,7 @@ def _fill(folder: Path, cases: int) -> None:
 
 @contextmanager
 def _serving(folder: Path) -> Iterator[tuple[httpx.Client, int]]:
-    command = [sys.executable, "-c", "from tbscan.cli import main; main()", "serve"]
+    command = [sys.executable, "-m", "tbscan", "serve"]
     command += ["--data", str(folder), "--port", "0", "--dicom-port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as station:
         try:

@@ -20,7 +20,7 @@ from pydicom import uid
 from tbscan.io.calibration_file import Calibration, write_calibration
 from tbscan.xray.settings import ScreeningSettings
 
-TBSCAN = [sys.executable, "-c", "from tbscan.cli import main; main()"]
+TBSCAN = [sys.executable, "-m", "tbscan"]
 
 
 def tbscan(*arguments, **options):

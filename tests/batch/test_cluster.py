@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from tbscan.api.screen import screen
-from tbscan.batch import run_batch
+from tbscan.batch import read_rows, run_batch
 from tbscan.errors import TbscanError
 from tests.batch.jobs import failed, square_or_misbehave
-from tests.clinic import chest, free_port, png, until
+from tests.clinic import chest, free_port, png, tbscan, until
 
 pytest.importorskip("distributed")
 
@@ -38,11 +38,11 @@ def cluster(pytestconfig, tmp_path_factory):
             stack.callback(process.kill)
             processes.append(process)
         until(lambda: all("Registered to" in (folder / f"{n}.log").read_text() for n in (1, 2)))
-        yield address, processes[1:]
+        yield address, processes[0], processes[1:]
 
 
 def test_a_cluster_gives_the_rows_of_a_local_run(cluster, tmp_path, monkeypatch):
-    address, workers = cluster
+    address, _, workers = cluster
     monkeypatch.chdir(tmp_path)
     for number in range(4):
         (tmp_path / f"{number}.png").write_bytes(png(chest()[number * 4 :]))
@@ -54,7 +54,7 @@ def test_a_cluster_gives_the_rows_of_a_local_run(cluster, tmp_path, monkeypatch)
 
 
 def test_a_crash_costs_one_row_and_no_dask_worker(cluster):
-    address, workers = cluster
+    address, _, workers = cluster
     items = [1, "die", "bad", 2]
     remote = run_batch(square_or_misbehave, items, failed, scheduler=address, ordered=True)
     assert list(remote) == list(run_batch(square_or_misbehave, items, failed, ordered=True))
@@ -62,7 +62,7 @@ def test_a_crash_costs_one_row_and_no_dask_worker(cluster):
 
 
 def test_a_killed_dask_worker_costs_nothing(cluster, tmp_path):
-    address, _ = cluster
+    address, *_ = cluster
     begun = tmp_path / "begun"
     items = [*range(20), begun, *range(20, 40)]
     batch = run_batch(square_or_misbehave, items, failed, scheduler=address, ordered=True)
@@ -72,6 +72,25 @@ def test_a_killed_dask_worker_costs_nothing(cluster, tmp_path):
         psutil.Process(int(begun.read_text())).kill()
         squares = [number**2 for number in range(40)]
         assert results.result() == [*squares[:20], "second attempt", *squares[20:]]
+
+
+def test_a_lost_scheduler_stops_the_command_with_its_rows_intact(cluster, tmp_path):
+    """It ends the cluster, and so comes last."""
+    address, scheduler, _ = cluster
+    for number in range(3000):
+        (tmp_path / f"{number}.png").touch()
+    output = tmp_path / "rows.jsonl"
+    impatient = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s"}
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(
+            tbscan, "screen", tmp_path, "-o", output, "--scheduler", address, env=impatient
+        )
+        until(lambda: run.done() or (output.exists() and output.stat().st_size))
+        scheduler.kill()
+    assert run.result().returncode == 2
+    assert "went away" in run.result().stderr
+    assert "Traceback" not in run.result().stderr
+    assert {row["reason"] for row in read_rows(output)} == {"the file is empty"}
 
 
 def test_an_address_that_is_none_is_a_clear_error():

@@ -27,4 +27,4 @@ def test_heat_and_outline_lie_where_they_were_found_and_faint_heat_is_clear():
         return rows.min(), rows.max(), columns.min(), columns.max()
 
     assert np.allclose(box(red > blue), (0, 49, 0, 99), atol=1)
-    assert np.allclose(box(blue > red), (100, 299, 400, 699), atol=1)
+    assert np.allclose(box(blue > red), (100, 299, 400, 699), atol=2)

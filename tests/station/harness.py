@@ -47,7 +47,7 @@ class Running:
         if hasattr(film, "save_as"):
             self.log.with_name("sent.dcm").write_bytes(as_bytes(film))
             film = self.log.with_name("sent.dcm")
-        command = self.dcmtk_command("storescu", "-v", "--required", *options, files=[film])
+        command = self.dcmtk_command("storescu", "-v", *options, files=[film])
         sent = subprocess.run(command, capture_output=True, text=True)
         return "Store Response (Success)" in sent.stdout + sent.stderr
 

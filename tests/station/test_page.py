@@ -6,7 +6,7 @@ from tests.clinic import chest, csv_rows, dicom_film, installed, png
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 QUIET = [
     "--disable-background-networking",
@@ -33,7 +33,7 @@ def browser():
 @pytest.fixture
 def page(browser, station):
     with browser.new_page() as page:
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         errors, requests = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))

@@ -2,6 +2,7 @@ import sqlite3
 
 import pytest
 
+from tbscan.api.site_results import read_site_results
 from tbscan.station.export import export_csv
 from tbscan.station.people import add_reading, add_test, counts, person_details, worklist
 from tests.clinic import as_bytes, csv_rows, dicom_film
@@ -77,3 +78,15 @@ def test_the_export_has_both_decisions_and_no_names_or_formulas(store, add_film)
         ["'=1+1", "40.0", "", "80.0", "refer", "refer", ""],
     ]
     assert "Secret" not in text
+
+
+def test_calibrate_reads_the_export(store, add_film, tmp_path):
+    add_film(60, "A")
+    add_test(store, add_film(80, "A")["person"], "positive", "")
+    add_test(store, add_film(70)["person"], "negative", "")
+    add_film(10)
+    add_film(None, "B")
+    (tmp_path / "export.csv").write_text("".join(export_csv(store)), "utf-8")
+    site = read_site_results(tmp_path / "export.csv", None)
+    people = [(person.score, person.result) for person in site.people]
+    assert people == [(80, 1), (70, 0), (10, None), (None, None)]

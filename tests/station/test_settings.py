@@ -39,6 +39,14 @@ def test_an_open_page_cannot_lose_its_password(store):
     assert changed_settings(store, {}, forget=["password", "host"]).host == "127.0.0.1"
 
 
+def test_the_queue_lasts_as_long_as_there_is_a_pacs(store, add_film):
+    add_film(80, "A", send_on=True)
+    save_settings(store, changed_settings(store, {"pacs": "ARCHIVE@127.0.0.1:104"}))
+    assert store.count("outbox") == 1
+    save_settings(store, changed_settings(store, {}, forget=["pacs"]))
+    assert store.count("outbox") == 0
+
+
 def test_settings_outlast_their_files_and_past_decisions_outlast_settings(tmp_path):
     stick = tmp_path / "stick"
     stick.mkdir()

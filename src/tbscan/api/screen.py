@@ -77,7 +77,14 @@ class ScreeningRun:
         if first is None:
             raise self._nothing_found()
         masks, heatmaps, dicom = map(_absolute, (self.masks, self.heatmaps, self.dicom))
-        job = ScreenJob(settings, masks, heatmaps, dicom, report=report is not None)
+        job = ScreenJob(
+            settings,
+            masks,
+            heatmaps,
+            dicom,
+            report=report is not None,
+            shipped_model=self.model is None,
+        )
         with ExitStack() as stack:
             if results:
                 stack.enter_context(results)

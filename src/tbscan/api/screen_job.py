@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tbscan.errors import TbscanError
 from tbscan.io.atomic import write_atomically
 from tbscan.report.film_result import FilmResult
-from tbscan.xray.settings import ScreeningSettings
+from tbscan.xray.settings import SHIPPED_MODEL, ScreeningSettings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -58,12 +58,15 @@ class ScreenJob:
     heatmaps: Path | None
     dicom: Path | None
     report: bool
+    shipped_model: bool
 
     @cached_property
     def examiner(self) -> "Examiner":
         from tbscan.api.examine import Examiner
 
-        return Examiner(self.settings)
+        # Another machine of a cluster has its own copy, whose digest the screener checks.
+        path = SHIPPED_MODEL if self.shipped_model else self.settings.model_path
+        return Examiner(replace(self.settings, model_path=path))
 
     def __call__(self, film: FilmInput) -> Screened | None:
         """None for a file that turned out to be no film."""

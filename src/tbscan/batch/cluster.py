@@ -3,11 +3,12 @@
 A decoder that crashes or hangs so takes down neither a Dask worker nor its other tasks.
 """
 
+import logging
 import pickle
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tbscan import __version__
@@ -21,6 +22,7 @@ except ImportError as error:
     raise TbscanError("--scheduler needs Dask: pip install 'tbscan[cluster]'") from error
 
 _WAIT_FOR_WORKERS = 60
+_GONE = "The Dask scheduler went away. Continue with --resume."
 
 
 class _PoolOnEachWorker(distributed.WorkerPlugin):
@@ -55,7 +57,7 @@ def cluster_executor(work: Callable, address: str, timeout: float) -> Iterator[E
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise TbscanError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client:
+    with _without_tracebacks(), client:
         try:
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
             client.register_plugin(_EndPoolsWithClient(name, client.id), name=name)
@@ -66,11 +68,31 @@ def cluster_executor(work: Callable, address: str, timeout: float) -> Iterator[E
                 f"tbscan {__version__} on the scheduler and on every worker."
             ) from error
         tasks = client.get_executor(pure=False)
+
+        def submit(item: Any) -> Future:
+            if client.status != "running":
+                raise TbscanError(_GONE)
+            return tasks.submit(_run_item, name, pickle.dumps(item))
+
         yield Executor(
-            lambda item: tasks.submit(_run_item, name, pickle.dumps(item)),
+            submit,
             window=max(64, 4 * sum(client.nthreads().values())),
             collect=_collect,
         )
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """The client logs pages of them when it loses the scheduler, which we report in one line."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    with ExitStack() as stack:
+        for log in map(logging.getLogger, ("distributed.client", "tornado.application")):
+            log.addFilter(is_plain)
+            stack.callback(log.removeFilter, is_plain)
+        yield
 
 
 def _run_item(name: str, item: bytes) -> Any:
@@ -94,7 +116,7 @@ def _collect(future: Future) -> Any:
     except distributed.KilledWorker:
         raise InputError("Dask workers kept dying on this input") from None
     except CancelledError:
-        raise TbscanError("The Dask scheduler went away. Continue with --resume.") from None
+        raise TbscanError(_GONE) from None
     if isinstance(result, TbscanError):
         raise result
     return result

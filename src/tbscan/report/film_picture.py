@@ -52,7 +52,7 @@ def outline_layer(assessment: Assessment, shape: tuple[int, int]) -> Picture | N
         return None
     layer = np.zeros((*shape, 4), np.uint8)
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(layer, contours, -1, _OUTLINE, max(1, round(max(shape) / 600)))
+    cv2.drawContours(layer, contours, -1, _OUTLINE, 2 if max(shape) > 400 else 1)
     return layer
 
 

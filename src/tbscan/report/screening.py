@@ -30,7 +30,8 @@ class ScreeningReport:
     def __init__(self, folder: Path, *, resume: bool, overwrite: bool) -> None:
         self.folder, self._resume = folder, resume
         self._pictures = folder / ".pictures.sqlite"
-        refuse_to_replace(folder / "index.html", overwrite=overwrite or resume)
+        continues = resume and self._pictures.exists()
+        refuse_to_replace(folder / "index.html", overwrite=overwrite or continues)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

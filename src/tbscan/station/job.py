@@ -1,11 +1,13 @@
 """What a worker process does with one of the station's films."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tbscan.api.screen_job import unread
 from tbscan.report.film_result import FilmResult
 from tbscan.station.store import DICOM_RESULTS, PICTURES
 from tbscan.xray.settings import ScreeningSettings
@@ -61,11 +63,14 @@ class StationJob:
 
     def _warm_up(self) -> None:
         import tbscan.io.film_dicom
-        import tbscan.report.page
+        import tbscan.report.page  # noqa: F401
 
-        if self.with_dicom:
-            import tbscan.report.dicom_results  # noqa: F401
         _ = self.examiner.screener
+        if self.with_dicom:
+            from tbscan.report.dicom_results import dicom_results
+
+            # highdicom reads the standard's tables when it writes its first object.
+            dicom_results(defaultdict(str), unread(self.settings, "", "no film"), None)
 
 
 def _pictures(examination: "Examination") -> dict[str, bytes]:

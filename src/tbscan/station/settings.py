@@ -92,6 +92,9 @@ def save_settings(store: Store, settings: StationSettings) -> None:
     with store.transaction() as db:
         rows = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
         db.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+        # A queue that nothing sends would keep its films from ever being purged.
+        if not settings.pacs:
+            db.execute("DELETE FROM outbox")
 
 
 def _as_saved(name: str, value: Any) -> Any:

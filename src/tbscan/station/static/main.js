@@ -10,7 +10,7 @@ function showStatus(status) {
   $("threshold").title = `Model ${status.model}. People under ${status.min_age} need a reader.`;
   $("disk").textContent = `${(status.free_bytes / 1e9).toFixed(1)} GB`;
   $("disk").className = status.disk_low ? "low" : "";
-  $("pacs").textContent = status.pacs || status.pacs_queue ? `${status.pacs_queue} waiting` : "no PACS";
+  $("pacs").textContent = status.pacs ? `${status.pacs_queue} waiting` : "no PACS";
   $("pacs").className = status.pacs_problem ? "low" : "";
   $("receiver").textContent = `${status.receiver.ae_title}, port ${status.receiver.port}`;
   showText("waiting", status.waiting ? `Screening ${plural(status.waiting, "film")}…` : "");

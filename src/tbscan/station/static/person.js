@@ -67,7 +67,7 @@ function drawFilm() {
   $("gauge").hidden = film.score === null;
   $("gauge").className = film.decision;
   $("score").textContent = film.score?.toFixed(1);
-  $("scale").textContent = `of 100, referred from ${film.threshold}`;
+  $("scale").textContent = `of 100 · threshold ${film.threshold}`;
   $("filled").style.width = `${film.score}%`;
   $("mark").style.left = `${film.threshold}%`;
   showText("reason", film.reason && `Not scored: ${film.reason}`);

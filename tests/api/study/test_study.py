@@ -124,6 +124,11 @@ def test_sizes_and_figures_are_the_papers(done):
     assert beside == {"montgomery": "0.931", "<b>clinic</b>": "", "all sites": ""}
 
 
+def test_the_default_svm_is_no_straw_man(done):
+    rows = [row for row in table(done.out, "variants") if row["variant"] == "default SVM"]
+    assert float(rows[-1]["accuracy"]) > 0.8
+
+
 def test_the_split_is_seventy_thirty_by_patient(done):
     rows = table(done.out, "predictions")
     training, test = ({r["patient"] for r in rows if r["part"] == p} for p in ("training", "test"))

@@ -1,5 +1,6 @@
 """Which experiments make up the study, in the order in which they build on each other."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from tbscan.api.study import published
 from tbscan.api.study.experiment import Experiment, Outcome
 from tbscan.api.study.notebook import Notebook
 from tbscan.learn.hybrid import HybridSettings
+from tbscan.xray.features.registry import feature_set
 from tbscan.xray.recipe import Recipe
 
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -30,8 +32,7 @@ def variants(paper: HybridSettings) -> dict[str, HybridSettings]:
         NO_SELECTION: replace(paper, selection="none"),
         "random subset": replace(paper, selection="random"),
         "automatic count": replace(paper, selection="auto"),
-        # scikit-learn's SVC(): gamma is 1 over the number of features, for a single set.
-        "default SVM": replace(paper, search=False, join="equal", kernel="gaussian", C=1, scale=1),
+        "default SVM": replace(paper, search=False, kernel="gaussian", C=1),
     }
 
 
@@ -91,4 +92,10 @@ def _hybrids(
 
 
 def _recipe(sets: Sequence[str], settings: HybridSettings) -> Recipe:
+    if not settings.search and settings.kernel == "gaussian":
+        # As in scikit-learn's SVC(), gamma is 1 over the mean squared length of a film's row.
+        features = settings.share * sum(len(feature_set(name).columns) for name in sets)
+        settings = replace(
+            settings, scale=math.sqrt(len(sets) if settings.join == "equal" else features)
+        )
     return Recipe("study", tuple(sets), settings)

@@ -94,7 +94,7 @@ def bound_graph(name: str, folder: Path | None = None) -> bytes:
         for path in folder.glob(f"{stem}-*.onnx"):
             if path_for(bound := path.read_bytes()) == path:
                 return bound
-        bound = _bind(graph, read_weights(weights, folder), weights.name)
+        bound = _bind(graph, read_weights(weights, folder, name), weights.name)
         write_atomically(path_for(bound), bound)
     except OSError as error:
         raise TbscanError(

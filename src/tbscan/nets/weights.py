@@ -30,13 +30,13 @@ def weights_folder() -> Path:
     )
 
 
-def read_weights(file: WeightFile, folder: Path) -> bytes:
+def read_weights(file: WeightFile, folder: Path, network: str) -> bytes:
     """The checked content of `file`, which is downloaded into `folder` if it is not there."""
     path = folder / file.name
     if path.exists():
-        return _checked(path, file, f"Delete {path} and run `tbscan fetch`.")
+        return _checked(path, file, f"Delete {path} to have it downloaded again.")
     if os.environ.get("TBSCAN_OFFLINE"):
-        raise _missing(file, folder, "TBSCAN_OFFLINE forbids a download")
+        raise _missing(file, folder, network, "TBSCAN_OFFLINE forbids a download")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
         try:
@@ -44,8 +44,8 @@ def read_weights(file: WeightFile, folder: Path) -> bytes:
         # Each library has its own errors for a missing network, and the remedy is the same.
         except Exception as error:
             cause = f"their download failed ({type(error).__name__})"
-            raise _missing(file, folder, cause) from error
-        content = _checked(downloaded, file, "The download went wrong: run `tbscan fetch` again.")
+            raise _missing(file, folder, network, cause) from error
+        content = _checked(downloaded, file, "The download went wrong: try again.")
         downloaded.replace(path)
     return content
 
@@ -71,9 +71,9 @@ def _checked(path: Path, file: WeightFile, remedy: str) -> bytes:
     return content
 
 
-def _missing(file: WeightFile, folder: Path, cause: str) -> TbscanError:
+def _missing(file: WeightFile, folder: Path, network: str, cause: str) -> TbscanError:
     return TbscanError(
         f"The weights {file.name} (from {file.source}) are not in {folder}, and {cause}. "
-        "Run `tbscan fetch DIR` on a machine with a network, copy DIR here, and set "
-        "TBSCAN_WEIGHTS to it."
+        f"On a machine that is online, run `tbscan fetch DIR --network {network}`. "
+        "Then copy DIR here, and set TBSCAN_WEIGHTS to it."
     )

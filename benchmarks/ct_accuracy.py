@@ -69,7 +69,8 @@ def thickness(data: Path) -> None:
             thick.left.lung_ml / thin.left.lung_ml,
         )
         print(
-            f"{name} at {2 * volume.spacing[0]:.1f} mm: right {right - 1:+.1%}, left {left - 1:+.1%};",
+            f"{name} at {2 * volume.spacing[0]:.1f} mm:",
+            f"right {right - 1:+.1%}, left {left - 1:+.1%};",
             f"{len(thick.cavities)} cavities, {thick.total.affected_percent:.1f}% affected,",
             f"effusion {thick.total.effusion_ml:.0f} mL",
         )
@@ -122,8 +123,10 @@ def cavities(data: Path) -> None:
         errors = np.abs([air_ml / one.air_ml - 1 for one, air_ml, _ in outcomes])
         walls = np.abs([wall_mm - one.wall for one, _, wall_mm in outcomes])
         print(
-            f"Synthetic cavities in scans {title}: found {np.isfinite(errors).sum()} of {len(errors)},",
-            f"volume within 15% in {np.sum(errors <= 0.15)} (median error {np.nanmedian(errors):.1%}),",
+            f"Synthetic cavities in scans {title}:",
+            f"found {np.isfinite(errors).sum()} of {len(errors)},",
+            f"volume within 15% in {np.sum(errors <= 0.15)}",
+            f"(median error {np.nanmedian(errors):.1%}),",
             f"median wall error {np.nanmedian(walls):.1f} mm",
         )
 

@@ -18,7 +18,7 @@ _BLUR_MM = 0.5
 
 @dataclass(frozen=True)
 class Implant:
-    """An ellipsoid of air `across` mm wide (0 for a solid mass) inside a wall. `centre` is in voxels.
+    """An ellipsoid of air `across` mm wide (0 for a mass) in a wall. `centre` is in voxels.
 
     `bronchus` is the width of a tube of air that leaves it along `direction`.
     """

@@ -13,10 +13,10 @@ from tbscan.ct.chest import Chest
 
 # (HU, erosion in mm). A thin wall blurs to -700 HU on thick slices and needs a low threshold;
 # a draining bronchus is cut by the erosion.
-_LEVELS = ((-500, 1.5), (-600, 3.1), (-740, 1.5))
+_LEVELS = ((-500, 1.5), (-600, 2.6), (-550, 4.2), (-740, 1.5))
 _THICK_SLICE_MM, _THICK_SLICE_LEVEL = 3.3, (-840, 1.5)
 _CORE_BELOW_HU = -800
-_MIN_CORE_MM3 = 12
+_MIN_RADIUS_MM = 3.0
 _MAX_CORE_ML = 700
 _DIRECTIONS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
 _DIRECTIONS = _DIRECTIONS / np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
@@ -32,9 +32,10 @@ def air_pockets(chest: Chest) -> Iterator[tuple[grid.Box, np.ndarray]]:
         numbers = labels[cores]
         sizes = np.bincount(numbers, minlength=1) * voxel
         airy = np.bincount(numbers, chest.hu[cores] < _CORE_BELOW_HU, minlength=1) * voxel
+        least = 4 / 3 * math.pi * max(_MIN_RADIUS_MM - erosion, 0.1) ** 3
         boxes = ndimage.find_objects(labels)
         sized = np.flatnonzero(
-            (airy >= np.maximum(_MIN_CORE_MM3, 0.3 * sizes)) & (sizes <= _MAX_CORE_ML * 1000)
+            (airy >= np.maximum(least, 0.3 * sizes)) & (sizes <= _MAX_CORE_ML * 1000)
         )
         for label in sized[_seem_enclosed(chest, [boxes[label - 1] for label in sized], erosion)]:
             yield boxes[label - 1], labels[boxes[label - 1]] == label

@@ -6,7 +6,7 @@ import numpy as np
 from tbscan.ct import grid
 from tbscan.io.volume import Spacing
 
-_REACH_MM = 24
+_REACH_MM = 36
 _STEP_MM = 3
 
 
@@ -20,7 +20,7 @@ def trace_airways(hu: np.ndarray, trunk: np.ndarray, spacing: Spacing) -> np.nda
     if not airways.any():
         return airways
     box = grid.widen(grid.bounding_box(airways), _REACH_MM, spacing, hu.shape)
-    kernel = grid.disc(3.3, spacing)
+    kernel = grid.disc(4.5, spacing)
     bridged = grid.per_slice(
         lambda plane: cv2.morphologyEx(plane, cv2.MORPH_CLOSE, kernel), hu[box]
     )

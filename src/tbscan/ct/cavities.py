@@ -18,10 +18,10 @@ from tbscan.ct.components import connected_to, principal_lengths
 from tbscan.ct.measurements import Cavity
 
 _CUBIC = (CUBE_MM, CUBE_MM, CUBE_MM)
-_MIN_WIDTH_MM = 5.5
+_MIN_WIDTH_MM = 6
 # No normal bronchus inside a lung is wider than twice this.
 _BRONCHUS_RADIUS_MM = 5.5
-_MAX_SMALL_ELONGATION = 2.2
+_MAX_NARROW_ELONGATION = 2.2
 _MIN_CLOSED = 0.85
 _SMALL_ML = 4
 _MIN_WALL_MM = 1.4
@@ -65,10 +65,13 @@ def _examine(
     rough = probe_wall(hu, core, in_lung, chest.spacing)
     if rough.closed < _MIN_CLOSED - 0.1:
         return None
-    edge_hu = min(AERATED_BELOW_HU, (rough.faintest_hu + _AIR_HU) / 2 + 60)
+    edge_hu = min(AERATED_BELOW_HU, 0.75 * rough.faintest_hu + 0.25 * _AIR_HU)
     lumen = _lumen(hu, core, edge_hu)
     airways = grid.resize_labels(chest.airways[box], hu.shape)
     if lumen is None or not _lies_in_lung(lumen, in_lung, airways):
+        return None
+    longest, _, shortest = principal_lengths(lumen, spacing)
+    if shortest < 2 * _BRONCHUS_RADIUS_MM and longest > _MAX_NARROW_ELONGATION * shortest:
         return None
     wall = probe_wall(hu, lumen, in_lung, chest.spacing)
     if wall.closed < _MIN_CLOSED or wall.thickness_mm < _MIN_WALL_MM:
@@ -86,7 +89,7 @@ def _examine(
         side=max(SIDES, key=lambda side: np.sum(sides == SIDES[side])),
         centre=tuple(int(part.start + at) for part, at in zip(box, middle, strict=True)),
         air_ml=air_ml,
-        diameter_mm=float(principal_lengths(lumen, spacing)[0]),
+        diameter_mm=float(longest),
         wall_mm=wall.thickness_mm,
         wall_ml=grid.millilitres(shell, spacing),
     )
@@ -98,25 +101,23 @@ def _lumen(hu: np.ndarray, core: np.ndarray, edge_hu: float) -> np.ndarray | Non
     air = hu < edge_hu
     depth = ndimage.distance_transform_edt(air) * CUBE_MM
     radius = depth[core].max()
-    if radius < _MIN_WIDTH_MM / 2:
+    if radius < 2:
         return None
     small = radius <= _BRONCHUS_RADIUS_MM
     # Blur reaches the middle of a small cavity, but the middle of a large one is plain air.
     if np.percentile(hu[core & (depth >= radius / 2)], 25 if small else 50) > np.interp(
-        radius, (3, 7), (-800, -915)
+        radius, (2.5, 7), (-780, -915)
     ):
         return None
     for neck in (min(0.55 * radius, 3.6), min(0.7 * radius, 7)):
         body = connected_to(depth > neck, core & (depth == radius))
         if np.count_nonzero(body) == np.count_nonzero(body[2:-2, 2:-2, 2:-2]):
-            lumen = connected_to(air & grid.dilate(body, neck + CUBE_MM, _CUBIC), body)
-            longest, middle, _ = principal_lengths(lumen, _CUBIC)
-            return None if small and longest > _MAX_SMALL_ELONGATION * middle else lumen
+            return connected_to(air & grid.dilate(body, neck + CUBE_MM, _CUBIC), body)
     return None
 
 
 def _lies_in_lung(lumen: np.ndarray, in_lung: np.ndarray, airways: np.ndarray) -> bool:
-    """Small pockets also occur in the gullet, the hilar bronchi and the tips of pleural recesses."""
+    """Small pockets also occur in the gullet, the hilar bronchi and the tips of recesses."""
     if grid.millilitres(lumen, _CUBIC) > _SMALL_ML:
         return bool(in_lung[lumen].mean() > 0.6)
     near = grid.dilate(lumen, 2.5, _CUBIC)
@@ -125,7 +126,7 @@ def _lies_in_lung(lumen: np.ndarray, in_lung: np.ndarray, airways: np.ndarray) -
 
 
 def _air_voxels(hu: np.ndarray, lumen: np.ndarray) -> float:
-    """Sums each voxel's share of air up to the wall's crest, which blur does not change."""
+    """Sums each voxel's share of air up to the wall's crest. Blur does not change that sum."""
     box = grid.widen(grid.bounding_box(lumen), 5, _CUBIC, hu.shape)
     hu, basin = hu[box], lumen[box].copy()
     cross = ndimage.generate_binary_structure(3, 1)

@@ -17,7 +17,7 @@ _MIN_ML = 10
 def split_fluid(
     hu: np.ndarray, proposed: np.ndarray, spacing: Spacing
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The fluid, and what was proposed but is too dense: that is solid lung, and must not be lost."""
+    """The fluid, and what is too dense for fluid: that is solid lung, and must not be lost."""
     fluid, solid = np.zeros(hu.shape, bool), np.zeros(hu.shape, bool)
     for box, piece in pieces(
         proposed & (hu > AERATED_BELOW_HU), _MIN_ML * 1000 / math.prod(spacing)

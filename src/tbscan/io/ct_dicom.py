@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset, dcmread
@@ -51,8 +52,9 @@ def _stack(frames: Sequence[Frame]) -> tuple[list[Frame], np.ndarray]:
     longest = max(reach, key=lambda name: reach[name])
     if reach[longest] > 0.9 * np.ptp(heights):
         own = heights[passes == longest]
-        if np.diff(np.sort(own)).max(initial=0) <= MAX_SLICE_GAP_MM:
-            kept = (passes == longest) | (heights < own.min()) | (heights > own.max())
+        if (step := np.diff(np.sort(own)).max()) <= MAX_SLICE_GAP_MM:
+            beyond = np.maximum(own.min() - heights, heights - own.max()) > 0.9 * step
+            kept = (passes == longest) | beyond
             stack, heights = list(itertools.compress(stack, kept)), heights[kept]
     order = np.argsort(heights, kind="stable")
     order = order[np.diff(heights[order], prepend=-np.inf) > _SAME_PLACE_MM]
@@ -96,7 +98,7 @@ def _affine(frames: Sequence[Frame], count: int) -> np.ndarray:
 
 def _decode(frames: Sequence[Frame]) -> np.ndarray:
     hu = np.empty((len(frames), *frames[0].shape), np.int16)
-    places = defaultdict(dict)  # type: ignore[var-annotated]
+    places: dict[Path, dict[int, int]] = defaultdict(dict)
     for place, frame in enumerate(frames):
         places[frame.path][frame.index] = place
     for path, wanted in places.items():

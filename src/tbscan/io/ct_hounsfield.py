@@ -13,9 +13,10 @@ def to_int16(voxels: np.ndarray) -> NDArray[np.int16]:
     """Padding (anything below air, or not a number) becomes air."""
     hu = np.empty(voxels.shape, np.int16)
     for index, plane in enumerate(voxels):
-        if plane.dtype != np.int16:
-            plane = np.rint(np.nan_to_num(plane.astype(np.float32), nan=AIR_FLOOR))
-        hu[index] = np.clip(plane, AIR_FLOOR, _CEILING)
+        if plane.dtype == np.int16:
+            np.maximum(plane, AIR_FLOOR, out=hu[index])
+        else:
+            hu[index] = np.rint(np.minimum(np.fmax(plane, AIR_FLOOR, dtype=np.float32), _CEILING))
     return hu
 
 

@@ -55,7 +55,7 @@ def _joined(trees: Sequence[Any], values: Sequence[np.ndarray]) -> Trees:
 
 
 def trimmed_linear(features: np.ndarray, targets: np.ndarray, folds: int, seed: int) -> Linear:
-    """Drops the share of worst-fitting cases that does best on held-out cases, all of which stay."""
+    """Drops the worst-fitting training cases. Their share is judged on whole held-out folds."""
     fold = np.random.default_rng(seed).permutation(len(targets)) % folds
 
     def held_out_error(share: float) -> float:

@@ -1,4 +1,4 @@
-"""Fitted learners as plain arrays, so that a model file holds no code and scoring needs only NumPy."""
+"""Fitted learners as plain arrays: a model file holds no code, and scoring needs only NumPy."""
 
 from dataclasses import dataclass
 

@@ -1,8 +1,7 @@
 """Labelled films with their features, extracted on workers and kept in the cache."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import NoReturn
@@ -12,40 +11,28 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from tbscan.api.extraction import Extraction, Sample
 from tbscan.api.lung_source import LungSource
 from tbscan.api.progress import log
 from tbscan.api.workers import Workers
-from tbscan.errors import InputError, TbscanError
-from tbscan.io.cache import cache_folder, cached, content_key
-from tbscan.io.film import read_film
+from tbscan.errors import TbscanError
+from tbscan.io.cache import cache_folder
 from tbscan.io.labels import LabelledFilm, read_labelled_films
-from tbscan.xray import quality
 from tbscan.xray.features.registry import feature_set
-from tbscan.xray.fingerprint import fingerprint, matches
+from tbscan.xray.fingerprint import matches
+from tbscan.xray.recipe import Recipe
+from tbscan.xray.settings import ADULT_AGE
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 
-@dataclass(frozen=True)
-class Sample:
-    """A film that the quality checks refused has a `refusal`, and no fingerprint or features.
-
-    A film with a `doubt` goes to a reader if it scores low.
-    """
-
-    film: LabelledFilm
-    refusal: str = ""
-    doubt: str = ""
-    fingerprint: np.ndarray | None = None
-    stored: Mapping[str, Path] = field(default_factory=dict)
-
-    def extracted(self, name: str) -> np.ndarray:
-        return np.asarray(np.load(self.stored[name]))
+# Large collections need fewer copies of each film, and the cache would grow to many gigabytes.
+MOST_COPIES_IN_ALL = 8000
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Every film has a patient here, and copies of one picture have the same."""
+    """Every film has a patient here: one that the labels give none is its own."""
 
     samples: Sequence[Sample]
     lungs: LungSource
@@ -65,6 +52,38 @@ class Dataset:
     def sites(self) -> np.ndarray:
         return np.array([sample.film.site for sample in self.samples], str)
 
+    @property
+    def adults(self) -> np.ndarray:
+        """Those not known to be children; everyone, if that would leave out a whole class."""
+        grown = ~(np.array([sample.film.age for sample in self.samples], float) < ADULT_AGE)
+        return grown if set(self.labels[grown]) == set(self.labels) else np.ones(len(self), bool)
+
+    @property
+    def fingerprints(self) -> np.ndarray:
+        return np.array([sample.fingerprint for sample in self.accepted().samples])
+
+    def among(self, known: np.ndarray) -> np.ndarray:
+        """Which films have one of the `known` fingerprints, or a patient in common with such."""
+        prints = (sample.fingerprint for sample in self.samples)
+        seen = [one is not None and bool(matches(one, known).any()) for one in prints]
+        return np.isin(self.patients, self.patients[np.flatnonzero(seen)])
+
+    def with_copies_joined(self) -> "Dataset":
+        """Patients who have the same picture become one patient."""
+        names, owner = np.unique(self.patients, return_inverse=True)
+        holders, prints = (
+            owner[np.array([not one.refusal for one in self.samples], bool)],
+            self.fingerprints,
+        )
+        first_copies = np.array([matches(one, prints).argmax() for one in prints], int)
+        ends = holders, holders[first_copies]
+        links = coo_array((np.ones(len(holders)), ends), shape=(len(names),) * 2)
+        _, group = connected_components(links, directed=False)
+        _, first_member = np.unique(group, return_index=True)
+        joined = zip(self.samples, names[first_member[group[owner]]].tolist(), strict=True)
+        samples = [replace(one, film=replace(one.film, patient=name)) for one, name in joined]
+        return replace(self, samples=samples)
+
     def subset(self, chosen: ArrayLike) -> "Dataset":
         """`chosen` is indices or a boolean mask."""
         places = np.arange(len(self))[np.asarray(chosen)] if np.size(chosen) else []
@@ -75,7 +94,7 @@ class Dataset:
 
     def extracted(self, name: str) -> list[np.ndarray]:
         """One array a film, before any codebook. Call it on accepted films only."""
-        return [sample.extracted(name) for sample in self.samples]
+        return [sample.extracted(feature_set(name)) for sample in self.samples]
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -87,74 +106,29 @@ def load_dataset(
     sets: Iterable[str],
     lungs: LungSource | None = None,
     *,
+    recipe: Recipe | None = None,
+    for_training: bool = True,
     checks: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Dataset:
-    """An unreadable film is an error. One that the quality `checks` refuse stays, marked."""
+    """Extract `sets` and all that `recipe` needs.
+
+    An unreadable film is an error. One that the quality `checks` refuse stays, marked.
+    """
     films = read_labelled_films(as_paths(data))
-    job = _Extraction(
-        tuple(sets), lungs or LungSource.of(None), checks, cache_folder().absolute(), Path.cwd()
-    )
-    for name in job.sets:
-        feature_set(name).prepare()
+    copies = min(recipe.copies, MOST_COPIES_IN_ALL // len(films)) if recipe and for_training else 0
+    source, cache = lungs or LungSource.of(None), cache_folder().absolute()
+    job = Extraction(tuple(sets), recipe, copies, source, checks, cache, Path.cwd())
+    for one in job.all_sets:
+        one.prepare()
     samples = list(Workers(jobs, scheduler).map(job, films, "Reading films", stop_at))
     if refused := [sample for sample in samples if sample.refusal]:
         log.warning("The quality checks refused %d of %d films:", len(refused), len(samples))
         for sample in refused[:10]:
             log.warning("  %s: %s", sample.film.path, sample.refusal)
-    return Dataset(_with_patients(samples), job.lungs)
+    return Dataset(samples, job.lungs)
 
 
 def stop_at(film: LabelledFilm, reason: str) -> NoReturn:
     raise TbscanError(f"{film.path}: {reason}. Replace the film, or take it out of the labels.")
-
-
-@dataclass(frozen=True)
-class _Extraction:
-    sets: tuple[str, ...]
-    lungs: LungSource
-    checks: bool
-    cache: Path
-    working_folder: Path
-
-    def __call__(self, film: LabelledFilm) -> Sample:
-        radiograph = read_film(self.working_folder / film.path)
-        tags = radiograph.tags
-        age = tags.age if film.age is None else film.age
-        film = replace(film, patient=film.patient or tags.patient_id, age=age)
-        try:
-            chest = self.lungs.take_in(radiograph, film.path, self.checks).chest
-        except InputError as refusal:
-            return Sample(film, refusal=str(refusal))
-        key = content_key(chest.pixels, chest.lungs)
-        stored = {
-            one.name: cached(
-                self.cache, f"{one.name}-{one.version}", key, partial(one.extract, chest)
-            )
-            for one in map(feature_set, self.sets)
-        }
-        doubt = quality.check_before_clearing(chest.lungs) if self.checks else ""
-        return Sample(film, "", doubt, fingerprint(chest), stored)
-
-
-def _with_patients(samples: list[Sample]) -> list[Sample]:
-    """A film without a patient is its own, and a picture that occurs twice joins its patients."""
-    names, owner = np.unique(
-        [
-            sample.film.patient or f"{sample.film.site}/{sample.film.path.stem}"
-            for sample in samples
-        ],
-        return_inverse=True,
-    )
-    seen = [place for place, sample in enumerate(samples) if sample.fingerprint is not None]
-    prints = np.array([samples[place].fingerprint for place in seen])
-    first_copies = np.array([matches(one, prints).argmax() for one in prints], int)
-    ends = owner[seen], owner[seen][first_copies]
-    links = coo_array((np.ones(len(seen)), ends), shape=(len(names),) * 2)
-    _, group = connected_components(links, directed=False)
-    _, first_member = np.unique(group, return_index=True)
-    return [
-        replace(sample, film=replace(sample.film, patient=str(names[first_member[group[place]]])))
-        for sample, place in zip(samples, owner, strict=True)
-    ]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from tbscan.api.dataset import Dataset, Paths, load_dataset
-from tbscan.api.fitting import Fitted, fit, needed_sets, scores
+from tbscan.api.detectors import seen_by_detector, settle_detector
+from tbscan.api.fitting import Fitted, Training, fit, scores
 from tbscan.api.lung_source import LungSource
 from tbscan.api.predictions import Predictions, as_json
 from tbscan.api.progress import log
@@ -18,7 +19,6 @@ from tbscan.io.atomic import refuse_to_replace, write_atomically
 from tbscan.learn.folds import patient_folds
 from tbscan.report.evaluation import write_evaluation_report
 from tbscan.report.tables import write_table
-from tbscan.xray.fingerprint import matches
 from tbscan.xray.model import XrayModel
 from tbscan.xray.recipe import Recipe, load_recipe
 from tbscan.xray.settings import SHIPPED_MODEL
@@ -53,26 +53,36 @@ def evaluate(
     plan = trained.scorer.recipe if trained else load_recipe(recipe or "")
     source = LungSource.of(lungs, trained.lungs if trained else None)
     given = load_dataset(
-        data, needed_sets(plan), source, checks=checks, jobs=jobs, scheduler=scheduler
+        data,
+        (),
+        source,
+        recipe=plan,
+        for_training=not trained,
+        checks=checks,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     if trained:
-        films, across = without_seen(given, trained.fingerprints), None
+        films, across = without(given, given.among(trained.fingerprints)), None
         same = np.ones(len(films), int)
         main = Predictions(films, scores(trained.scorer, films), trained.threshold * same, 0 * same)
         title = f"Test of the model {trained.digest}"
     else:
-        films = given
-        main, across = cross_validate(films, plan, folds, seed, Workers(jobs, scheduler))
+        plan = settle_detector(plan, given)
+        films = without(given, seen_by_detector(plan, given))
+        main, across, _ = cross_validate(films, plan, folds, seed, Workers(jobs, scheduler))
         title = f"{folds}-fold cross-validation by patient"
-    facts = {
+    copied = _copied_across_folds(main)
+    facts: dict[str, Any] = {
         "recipe": plan.name,
         "model": trained.digest if trained else None,
         "lungs": source.name,
         "seed": seed,
         "films": len(films),
         "left_out_as_seen_in_training": len(given) - len(films),
+        "left_out_as_copies_across_folds": int(copied.sum()),
     }
-    sections = {"main": main.section(title, subgroups=True)}
+    sections = {"main": main.subset(~copied).section(title, subgroups=True)}
     write_table(paths[0], main.rows())
     paths[1].unlink(missing_ok=True)
     if across:
@@ -85,56 +95,64 @@ def evaluate(
     return metrics
 
 
-def without_seen(films: Dataset, known: np.ndarray) -> Dataset:
-    """Leave out the films among the `known` fingerprints, and their patients' other films."""
-    seen = [
-        sample.fingerprint is not None and matches(sample.fingerprint, known).any()
-        for sample in films.samples
-    ]
-    rest = films.subset(~np.isin(films.patients, films.patients[seen]))
+def without(films: Dataset, seen: np.ndarray) -> Dataset:
+    rest = films.subset(~seen)
     if not len(rest.accepted()):
         raise TbscanError(
             f"No film is left to test: of {len(films)}, {len(films) - len(rest)} were used in "
-            f"training and {len(rest)} were refused. Give other films, or cross-validate a --recipe."
+            f"training and {len(rest)} were refused. Give other films."
         )
     if len(rest) < len(films):
         log.warning("Left out %d films that were used in training.", len(films) - len(rest))
     return rest
 
 
+def _copied_across_folds(found: Predictions) -> np.ndarray:
+    """Films that were tested on a fit that had their copy, under another patient's name."""
+    patients = found.films.with_copies_joined().patients
+    pairs = np.unique(np.column_stack([patients, found.folds]), axis=0)
+    names, folds = np.unique(pairs[:, 0], return_counts=True)
+    copied = np.isin(patients, names[folds > 1])
+    if copied.all():
+        raise TbscanError("Every film has a copy in another fold. Give copies the same patient.")
+    if copied.any():
+        log.warning("The figures leave out %d films with a copy in another fold.", copied.sum())
+    return copied
+
+
 def cross_validate(
     films: Dataset, recipe: Recipe, folds: int, seed: int, workers: Workers
-) -> tuple[Predictions, Predictions | None]:
-    """By patient and, where each site can be left out in turn, by site."""
-    schemes = [patient_folds(films.labels, films.patients, folds, seed)]
-    sites = films.sites
-    if len(set(sites)) > 1:
-        if all(_can_train(_apart_from(films, sites == site)) for site in set(sites)):
-            schemes.append(sites)
-        else:
-            log.warning("Sites are not left out in turn: the rest would lack normal or TB films.")
-    tests = [[scheme == part for part in np.unique(scheme)] for scheme in schemes]
-    trainings = [_apart_from(films, test) for parts in tests for test in parts]
-    fitted = iter(fit(trainings, recipe, seed, workers))
-    main, *across = (
-        _predict(films, scheme, [(test, next(fitted)) for test in parts])
-        for scheme, parts in zip(schemes, tests, strict=True)
-    )
-    return main, next(iter(across), None)
+) -> tuple[Predictions, Predictions | None, list[Fitted]]:
+    """By patient and, where each site can be left out in turn, by site. Also each fold's fit."""
+    dealt = patient_folds(films.labels, films.patients, folds, seed)
+    accepted = np.array([not sample.refusal for sample in films.samples])
+    # The other outer folds serve as inner folds, which lets pairs of folds share a fit.
+    trainings = [
+        Training(films.subset(kept), dealt[kept])
+        if folds > 3
+        else Training.of(films.subset(kept), recipe, seed)
+        for kept in (accepted & (dealt != fold) for fold in np.unique(dealt))
+    ]
+    by_site = _leaving_each_site_out(films, recipe, seed)
+    fitted = fit(trainings + by_site, recipe, seed, workers)
+    of_folds, of_sites = fitted[: len(trainings)], fitted[len(trainings) :]
+    across = _predict(films, films.sites, of_sites) if by_site else None
+    return _predict(films, dealt, of_folds), across, of_folds
 
 
-def _apart_from(films: Dataset, test: np.ndarray) -> Dataset:
-    return films.subset(~np.isin(films.patients, films.patients[test]))
+def _leaving_each_site_out(films: Dataset, recipe: Recipe, seed: int) -> list[Training]:
+    sites, patients = films.sites, films.with_copies_joined().patients
+    others = [~np.isin(patients, patients[sites == site]) for site in np.unique(sites)]
+    try:
+        return [Training.of(films.subset(kept), recipe, seed) for kept in others if len(others) > 1]
+    except TbscanError as error:
+        log.warning("Sites cannot be left out in turn. %s", error)
+        return []
 
 
-def _can_train(films: Dataset) -> bool:
-    return bool(np.bincount(films.accepted().labels, minlength=2).min() >= 2)
-
-
-def _predict(
-    films: Dataset, folds: np.ndarray, parts: list[tuple[np.ndarray, Fitted]]
-) -> Predictions:
+def _predict(films: Dataset, folds: np.ndarray, fits: list[Fitted]) -> Predictions:
     found, thresholds = np.empty((2, len(films)))
-    for test, fitted in parts:
+    for fold, fitted in zip(np.unique(folds), fits, strict=True):
+        test = folds == fold
         found[test], thresholds[test] = scores(fitted.scorer, films.subset(test)), fitted.threshold
     return Predictions(films, found, thresholds, folds)

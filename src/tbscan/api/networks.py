@@ -48,7 +48,7 @@ def train_lungs(
     seed: int = 0,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Train DeepLabv3+ on the films that have masks. Returns its IoU on held-out patients, by site."""
+    """Train DeepLabv3+ on the films that have masks. Returns each site's held-out IoU."""
     refuse_to_replace(Path(output), overwrite=overwrite)
     with needing_torch():
         from tbscan.training.deeplab import BACKBONES
@@ -113,7 +113,7 @@ def needing_torch() -> Iterator[None]:
         yield
     except ImportError as error:
         raise TbscanError(
-            f'Training a network needs {error.name}. In tbscan\'s folder, run: pip install ".[train]"'
+            f"Training a network needs {error.name}. Install tbscan with its train extra."
         ) from error
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tbscan.api.dataset import Dataset
-from tbscan.api.fitting import adults
 from tbscan.api.site_results import age_group
 from tbscan.learn.metrics import Metrics, measure, roc_curve
 from tbscan.report.evaluation import Curve, Section
@@ -30,8 +29,12 @@ class Predictions:
         return np.where(self.scores >= self.thresholds, "refer", cleared)
 
     @property
-    def _ranking(self) -> np.ndarray:
+    def ranking(self) -> np.ndarray:
         return np.where(self.decisions == "review", np.inf, self.scores)
+
+    def subset(self, chosen: np.ndarray) -> "Predictions":
+        columns = (self.scores, self.thresholds, self.folds)
+        return Predictions(self.films.subset(chosen), *(column[chosen] for column in columns))
 
     def rows(self) -> list[dict[str, Any]]:
         columns = (self.films.samples, self.scores, self.thresholds, self.folds, self.decisions)
@@ -53,20 +56,20 @@ class Predictions:
 
     def metrics(self, among: np.ndarray, at_boundary: bool = False) -> Metrics:
         """At the threshold, or at the classifier's own boundary, where the paper measures."""
-        called = self._ranking >= (50 if at_boundary else self.thresholds)
+        called = self.ranking >= (50 if at_boundary else self.thresholds)
         films = self.films
         return measure(
-            films.labels[among], self._ranking[among], called[among], films.patients[among]
+            films.labels[among], self.ranking[among], called[among], films.patients[among]
         )
 
     def section(self, title: str, subgroups: bool = False) -> Section:
         """Children count only in the rows that say so."""
-        grown, labels = adults(self.films), self.films.labels
+        grown, labels = self.films.adults, self.films.labels
         groups = {"all": grown}
         if len(sites := sorted(set(self.films.sites))) > 1:
             groups |= {f"site: {site}": grown & (self.films.sites == site) for site in sites}
         curves = {
-            name: Curve(*roc_curve(labels[among], self._ranking[among]))
+            name: Curve(*roc_curve(labels[among], self.ranking[among]))
             for name, among in groups.items()
             if len(set(labels[among])) == 2
         }
@@ -82,7 +85,7 @@ class Predictions:
             {**film.subgroups, "age": "" if film.age is None else age_group(film.age)}
             for film in (sample.film for sample in self.films.samples)
         ]
-        groups = {}
+        groups: dict[str, np.ndarray] = {}
         for column in sorted({name for table in tables for name in table}):
             values = np.array([table.get(column, "") for table in tables])
             if len(kinds := sorted(set(values) - {""})) <= MOST_SUBGROUP_VALUES:

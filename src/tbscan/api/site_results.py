@@ -79,8 +79,8 @@ def _matched(films: list[Row], labels: Path) -> dict[int, list[Row]]:
     for film in films:
         parts = _parts(film)
         names = {parts[start:] for start in range(len(parts))}
-        for name in names | {(PurePosixPath(*parts).stem,), ("", _patient(film))}:
-            by_name.setdefault(name, []).append(film)
+        for key in names | {(PurePosixPath(*parts).stem,), ("", _patient(film))}:
+            by_name.setdefault(key, []).append(film)
     tests: dict[int, list[Row]] = {}
     for test in read_table(labels, FILE_COLUMNS + _PATIENT_COLUMNS):
         if "label" not in test.cells:

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from tbscan.api.dataset import Paths, load_dataset
-from tbscan.api.fitting import fit, needed_sets
+from tbscan.api.detectors import seen_by_detector, settle_detector
+from tbscan.api.fitting import Training, fit
 from tbscan.api.lung_source import LungSource
 from tbscan.api.predictions import Predictions, as_json
+from tbscan.api.progress import log
 from tbscan.api.workers import Workers
 from tbscan.io.atomic import refuse_to_replace
 from tbscan.xray.model import XrayModel
@@ -34,13 +36,22 @@ def train(
     path, plan = Path(output), load_recipe(recipe)
     refuse_to_replace(path, overwrite=overwrite)
     source = LungSource.of(lungs)
-    films = load_dataset(
-        data, needed_sets(plan), source, checks=checks, jobs=jobs, scheduler=scheduler
-    ).accepted()
-    (fitted,) = fit([films], plan, seed, Workers(jobs, scheduler))
-    same = np.ones(len(films), int)
-    held_out = Predictions(films, fitted.held_out, fitted.threshold * same, same)
-    figures = {"seed": seed, "lungs": source.name, **as_json(held_out.section("Out of fold"))}
-    prints = np.array([sample.fingerprint for sample in films.samples])
+    given = load_dataset(
+        data, (), source, recipe=plan, checks=checks, jobs=jobs, scheduler=scheduler
+    )
+    plan = settle_detector(plan, given)
+    training = Training.of(given, plan, seed)
+    (fitted,) = fit([training], plan, seed, Workers(jobs, scheduler))
+    films, figures = training.films, {"seed": seed, "lungs": source.name}
+    if (unseen := ~seen_by_detector(plan, films)).any():
+        thresholds = np.full(len(films), fitted.threshold)
+        held_out = Predictions(films, fitted.held_out, thresholds, training.folds)
+        figures |= as_json(held_out.subset(unseen).section("Out of fold"))
+    if not unseen.all():
+        log.warning("The figures leave out %d films that the detector has seen.", (~unseen).sum())
+    detector = fitted.scorer.detector
+    prints = np.unique(
+        np.vstack([films.fingerprints, *([detector.fingerprints] if detector else [])]), axis=0
+    )
     XrayModel(fitted.scorer, source.finder, fitted.threshold, figures, prints).save(path)
     return XrayModel.load(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tbscan.errors import TbscanError
 from tbscan.nets.imagenet import ARCHITECTURES, bound_graph
 from tbscan.nets.weights import weights_folder
+from tbscan.xray import backbone
 from tbscan.xray.recipe import RECIPES, load_recipe
 
 
@@ -18,6 +19,7 @@ def fetch(folder: str | PathLike[str] | None = None, networks: Iterable[str] = (
             f"There is no network '{unknown.pop()}'. Choose from {', '.join(ARCHITECTURES)}."
         )
     wanted |= {name for path in RECIPES.glob("*.toml") for name in load_recipe(path).sets}
+    wanted.add(backbone.NETWORK)
     for name in sorted(wanted & set(ARCHITECTURES)):
         bound_graph(name, target)
     return target

@@ -53,7 +53,8 @@ def train(
         scheduler=scheduler,
         overwrite=overwrite,
     )
-    _print_figures("Out of fold", model.figures)
+    if "at_threshold" in model.figures:
+        _print_figures("Out of fold", model.figures)
     typer.echo(f"Wrote {output}: model {model.digest}, threshold {model.threshold:g}.", err=True)
 
 

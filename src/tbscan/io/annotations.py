@@ -77,7 +77,7 @@ class Annotations:
     def __init__(self, folder: Path) -> None:
         root = folder.resolve().parent if folder.name in ("images", "CXR_png") else folder
         self._lungs = MaskFolders(root / "masks", root / "mask", root / "ManualMask")
-        self._lesions = MaskFolders(root / "lesions")
+        self._lesions = MaskFolders(root / "lesion_masks")
         sizes = root / "original_sizes.csv"
         self._sizes = {
             Path(row["file"]).stem: (row.number("width") or 1, row.number("height") or 1)

@@ -12,7 +12,7 @@ from tbscan.errors import TbscanError
 DICOM_SUFFIXES = {".dcm", ".dicom", ".dic", ".ima"}
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"}
 IMAGE_SUFFIXES |= {".jp2", ".j2k", ".gif", ".pgm", ".heic", ".avif"}
-MASK_FOLDERS = {"masks", "mask", "manualmask", "lesions"}
+MASK_FOLDERS = {"masks", "mask", "manualmask", "lesion_masks"}
 _IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
 # Without a preamble, a DICOM file starts with a tag of group 2 or 8, or of group 0.
 _BARE_DICOM_STARTS = (b"\x02\0", b"\x08\0", b"\0\x08\0", b"\0\0\0\0\x04\0\0\0")

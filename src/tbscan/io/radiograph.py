@@ -55,6 +55,7 @@ def as_grey(array: np.ndarray) -> NDArray[np.uint8] | NDArray[np.uint16]:
     if not shaped or array.size == 0 or array.dtype.kind not in "buif":
         raise InputError(f"not one picture: an array of {array.dtype} with shape {array.shape}")
     check_size(*array.shape[:2])
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.dtype == np.int16:
         array = array.view(np.uint16) ^ np.uint16(0x8000)
     elif array.dtype not in (np.uint8, np.uint16):

@@ -40,7 +40,7 @@ class Metrics:
     specificity: Estimate
 
 
-def wilson(successes: int, trials: int) -> Estimate:
+def wilson(successes: float, trials: float) -> Estimate:
     """A proportion with Wilson's interval, which stays honest near 0 and 1."""
     if trials == 0:
         return Estimate()

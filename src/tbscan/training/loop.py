@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -17,20 +18,34 @@ def optimise(
     steps: int,
     rate: float,
     decay: float = 0.01,
+    steepest: float | None = None,
+    gently: nn.Module | None = None,
     progress: Progress = iter,
 ) -> None:
-    """AdamW over one cycle. `loss_at` draws a batch for a step and returns its loss."""
+    """AdamW over one cycle. `loss_at` draws a batch for a step and returns its loss.
+
+    `steepest` caps the gradient's norm. The part `gently` learns at a third of the rate.
+    """
     network.to(memory_format=torch.channels_last).train()
     for layer in network.modules():
-        if isinstance(layer, nn.BatchNorm2d) and not layer.weight.requires_grad:
+        if isinstance(layer, nn.BatchNorm2d) and layer.affine and not layer.weight.requires_grad:
             layer.eval()
     learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(learnt, rate, weight_decay=decay, fused=True)
+    slow = set(gently.parameters() if gently else ())
+    groups = [
+        {"params": [parameter for parameter in learnt if parameter not in slow]},
+        {"params": [parameter for parameter in learnt if parameter in slow], "lr": rate / 3},
+    ]
+    optimiser = torch.optim.AdamW(groups, rate, weight_decay=decay, fused=True)
+    peaks = [group["lr"] for group in optimiser.param_groups]
     for step in progress(range(steps)):
         done = (step + 0.5) / steps
-        optimiser.param_groups[0]["lr"] = rate * min(done / 0.08, (1 - done) / 0.92)
+        for group, peak in zip(optimiser.param_groups, peaks, strict=True):
+            group["lr"] = peak * min(done / 0.08, (1 - done) / 0.92)
         optimiser.zero_grad()
         loss_at(step).backward()
+        if steepest:
+            nn.utils.clip_grad_norm_(learnt, steepest)
         optimiser.step()
     network.eval()
 
@@ -48,3 +63,16 @@ def export(network: nn.Module, shape: tuple[int, ...]) -> bytes:
         warnings.simplefilter("ignore")
         torch.onnx.export(network, (torch.zeros(shape),), graph, dynamo=False, opset_version=17)
     return graph.getvalue()
+
+
+def halved(graph: bytes) -> bytes:
+    """Store the weights in 16 bits. They are widened once, when the graph is loaded."""
+    model = onnx.load_from_string(graph)
+    for tensor in model.graph.initializer:
+        values = onnx.numpy_helper.to_array(tensor)
+        if values.dtype == np.float32 and values.size > 1024:
+            name, half = tensor.name, f"{tensor.name}.half"
+            tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), half))
+            widen = onnx.helper.make_node("Cast", [half], [name], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, widen)
+    return bytes(model.SerializeToString())

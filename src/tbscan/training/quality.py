@@ -46,15 +46,15 @@ class Sources:
     laterals: Sequence[np.ndarray]
 
     def draw(self, subject: str, rng: Generator) -> np.ndarray:
-        square, lungs = self.films[rng.integers(len(self.films))]
+        square, lungs = self.films[rng.choice(len(self.films))]
         if subject in ("frontal", "cut off"):
             if (chance := rng.random()) < 0.35:
                 square = (white_out if chance < 0.15 else opacify)(square, lungs, rng)
             return _framed(square, lungs, subject == "cut off", rng)
         if subject == "section":
-            square = as_square(self.bodies[rng.integers(len(self.bodies))].section(rng))
+            square = as_square(self.bodies[rng.choice(len(self.bodies))].section(rng))
         elif subject == "lateral" and rng.random() < 0.7:
-            square = self.laterals[rng.integers(len(self.laterals))]
+            square = self.laterals[rng.choice(len(self.laterals))]
         elif subject == "lateral":
             square = wrong_pictures.one_lung_across(square, lungs, rng)
         elif rng.random() < 0.5:

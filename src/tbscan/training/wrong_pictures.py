@@ -52,7 +52,7 @@ def one_lung_across(square: np.ndarray, lungs: np.ndarray, rng: Generator) -> np
     columns = np.flatnonzero(lungs.any(axis=0))
     middle = (columns[0] + columns[-1]) // 2 + int(rng.integers(10, 50))
     half = square[:, :middle] if rng.random() < 0.5 else square[:, middle - 60 :]
-    return as_square(np.pad(half, ((0, 0), rng.integers(0, 70, 2))))
+    return as_square(np.pad(half, ((0, 0), tuple(rng.integers(0, 70, 2)))))
 
 
 def body_part(square: np.ndarray, lungs: np.ndarray, rng: Generator) -> np.ndarray:

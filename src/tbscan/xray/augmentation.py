@@ -7,7 +7,35 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from tbscan.xray.preparation import stretch
+from tbscan.xray.chest import SIDE, Chest
+from tbscan.xray.preparation import enhance, stretch
+
+# Raise it when the copies change, so that no cached one is used.
+VERSION = 1
+
+
+def training_copy(
+    chest: Chest, lesions: NDArray[np.bool_], rng: Generator
+) -> tuple[Chest, NDArray[np.bool_]]:
+    """The same patient on another day and another machine, mirrored half of the time."""
+    pose = random_pose(SIDE, rng, strength=0.5)
+    if rng.random() < 0.5:
+        pose = pose @ [[-1, 0, SIDE - 1], [0, 1, 0], [0, 0, 1]]
+    # The lung network errs a little on new films, and the view of the thorax moves with it.
+    astray = random_pose(SIDE, rng, strength=0.12) @ pose
+    pixels = cv2.warpPerspective(
+        chest.pixels, pose, (SIDE, SIDE), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+    )
+    pixels = imitate_machine(pixels, rng)
+    lungs = warp(chest.lungs.astype(np.uint8), astray) > 0
+    return Chest(pixels, enhance(pixels), lungs), warp(lesions.astype(np.uint8), pose) > 0
+
+
+def with_gross_disease(chest: Chest, rng: Generator) -> tuple[Chest, NDArray[np.bool_]]:
+    """A normal film made severely ill, and where. Few real films are, and none may be missed."""
+    pixels = (white_out if rng.random() < 0.4 else opacify)(chest.pixels, chest.lungs, rng)
+    whitened = cv2.blur(pixels - chest.pixels, (15, 15)) * chest.lungs
+    return Chest(pixels, enhance(pixels), chest.lungs), whitened > max(20, 0.4 * whitened.max())
 
 
 def imitate_machine(square: NDArray[np.uint8], rng: Generator) -> NDArray[np.uint8]:
@@ -134,7 +162,7 @@ def _wires_and_tubes(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _low_resolution(square: NDArray[np.uint8], rng: Generator) -> NDArray[np.uint8]:
-    side = int(len(square) * rng.uniform(0.42, 1))
+    side = int(len(square) * rng.choice([rng.uniform(0.44, 0.56), rng.uniform(0.56, 1)]))
     small = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
     _, packed = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 96))])
     unpacked = cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 SIDE = 512
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chest:
     """All arrays are SIDE x SIDE and upright. `enhanced` is `pixels` after CLAHE."""
 

@@ -4,17 +4,16 @@ import cv2
 import numpy as np
 
 from tbscan.xray.chest import Chest
-from tbscan.xray.thorax import Thorax, standard_view
 
 BYTES = 32
-SAME_WITHIN_BITS = 44
+# Halfway between copies of one film (up to 16 bits apart) and the closest of 790 others (56).
+SAME_WITHIN_BITS = 36
 
 
 def fingerprint(chest: Chest) -> np.ndarray:
-    view = standard_view(chest.pixels, Thorax.around(chest.lungs), 256)
-    spectrum = cv2.dct(cv2.resize(view, (64, 64), interpolation=cv2.INTER_AREA))
+    small = cv2.resize(chest.pixels.astype(np.float32), (64, 64), interpolation=cv2.INTER_AREA)
     # The coarsest terms are the same in every chest.
-    return np.packbits(spectrum[2:18, 2:18] > 0)
+    return np.packbits(cv2.dct(small)[4:20, 4:20] > 0)
 
 
 def matches(one: np.ndarray, known: np.ndarray) -> np.ndarray:

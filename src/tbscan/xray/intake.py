@@ -43,13 +43,13 @@ def take_in(
     square, placement = to_square(film.pixels)
     corrections, mirrored = [], False
     if checks:
-        seen = glance(square)
+        seen = as_it_lay = glance(square)
         if seen.turns or seen.negative:
             corrections = ["inverted"] * seen.negative + [_TURNED[seen.turns]]
             placement = replace(placement, turns=seen.turns)
             square = np.rot90(~square if seen.negative else square, seen.turns).copy()
             seen = glance(square)
-        _refuse(quality.check_subject(seen))
+        _refuse(quality.check_subject(as_it_lay, seen))
         mirrored = seen.mirrored
     enhanced = enhance(square)
     lungs = finder(enhanced) if own_mask is None else placement.place(own_mask) > 127

@@ -11,10 +11,10 @@ from tbscan.errors import TbscanError
 from tbscan.io.container import Container, blaming, read_container, write_container
 from tbscan.learn.hybrid import Hybrid
 from tbscan.xray import fingerprint
-from tbscan.xray.features.registry import feature_set
+from tbscan.xray.detector import Detector
 from tbscan.xray.lungs import LungFinder
 from tbscan.xray.recipe import Recipe
-from tbscan.xray.scorer import Scorer
+from tbscan.xray.scorer import Scorer, needed_sets
 from tbscan.xray.settings import MODEL_KIND, SHIPPED_MODEL
 
 
@@ -29,25 +29,34 @@ class XrayModel:
     fingerprints: np.ndarray
     digest: str = ""
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 100:
+            raise ValueError("its threshold is not between 0 and 100")
+
     def save(self, path: Path) -> None:
         scorer = self.scorer
         manifest = {
             "recipe": scorer.recipe.to_table(),
-            "extractors": {name: feature_set(name).version for name in scorer.recipe.sets},
+            "extractors": {one.name: one.version for one in needed_sets(scorer.recipe)},
             "threshold": self.threshold,
             "figures": self.figures,
             **self.lungs.manifest,
         }
         arrays = {"fingerprints": self.fingerprints, **scorer.hybrid.to_arrays()}
         arrays |= {f"codebook.{name}": words for name, words in scorer.codebooks.items()}
-        write_container(path, Container(MODEL_KIND, manifest, arrays, {"lungs": self.lungs.graph}))
+        graphs = {"lungs": self.lungs.graph}
+        if scorer.detector:
+            arrays["detector.fingerprints"] = scorer.detector.fingerprints
+            graphs |= {f"detector.{n}": graph for n, graph in enumerate(scorer.detector.members)}
+            manifest["detector_members"] = len(scorer.detector.members)
+        write_container(path, Container(MODEL_KIND, manifest, arrays, graphs))
 
     @classmethod
     def load(cls, path: Path = SHIPPED_MODEL) -> "XrayModel":
         stored = read_container(path, MODEL_KIND)
         with blaming(path, MODEL_KIND):
             recipe = Recipe.from_table(stored.manifest["recipe"])
-            sets = [feature_set(name) for name in recipe.sets]
+            sets = needed_sets(recipe)
             if any(stored.manifest["extractors"][one.name] != one.version for one in sets):
                 raise TbscanError(
                     f"{path} needs other feature extractors. Upgrade tbscan to use it."
@@ -56,10 +65,20 @@ class XrayModel:
                 one.name: stored.arrays[f"codebook.{one.name}"] for one in sets if one.codebook
             }
             return cls(
-                Scorer(recipe, codebooks, Hybrid.from_arrays(stored.arrays)),
+                Scorer(
+                    recipe,
+                    codebooks,
+                    Hybrid.from_arrays(stored.arrays),
+                    _detector(stored) if recipe.detector else None,
+                ),
                 LungFinder.stored_in(stored),
                 float(stored.manifest["threshold"]),
                 stored.manifest["figures"],
                 stored.arrays["fingerprints"].reshape(-1, fingerprint.BYTES),
                 stored.digest,
             )
+
+
+def _detector(stored: Container) -> Detector:
+    members = (stored.graphs[f"detector.{n}"] for n in range(stored.manifest["detector_members"]))
+    return Detector(tuple(members), stored.arrays["detector.fingerprints"])

@@ -25,7 +25,10 @@ _SUBJECT_REASONS = {
 }
 LEAST_FRONTAL = 0.5
 LEAST_LUNG_SHARE = 0.03
-MOST_EDGE_CONTACT = 0.3
+# A picture that needs putting right must look somewhat like a chest even as it lies.
+LEAST_FRONTAL_AS_IT_LAY = 0.25
+# Of the lungs' width or height, the share that may run off the picture: at all, and to be cleared.
+MOST_EDGE_CONTACT, MOST_EDGE_CONTACT_IF_CLEARED = 0.85, 0.6
 LEAST_BALANCE = 0.4
 
 
@@ -45,11 +48,11 @@ def check_tags(tags: FilmTags) -> str:
     return ""
 
 
-def check_subject(seen: Glance) -> str:
-    """`seen` is of the picture after it was put right, so nothing should be left to correct."""
-    if seen.subjects[0] < LEAST_FRONTAL:
-        return _SUBJECT_REASONS[SUBJECTS[1 + int(seen.subjects[1:].argmax())]]
-    if seen.turns or seen.negative:
+def check_subject(as_it_lay: Glance, put_right: Glance) -> str:
+    for seen, least in ((as_it_lay, LEAST_FRONTAL_AS_IT_LAY), (put_right, LEAST_FRONTAL)):
+        if seen.subjects[0] < least:
+            return _SUBJECT_REASONS[SUBJECTS[1 + int(seen.subjects[1:].argmax())]]
+    if put_right.turns or put_right.negative:
         return "cannot tell which way up the film is, or whether it is a negative"
     return ""
 
@@ -57,14 +60,18 @@ def check_subject(seen: Glance) -> str:
 def check_lungs(lungs: NDArray[np.bool_]) -> str:
     if lungs.mean() < LEAST_LUNG_SHARE:
         return "no lungs were found"
-    for view in (lungs, lungs.T):
-        if max(view[2].sum(), view[-3].sum()) > MOST_EDGE_CONTACT * view.sum(axis=1).max():
-            return _SUBJECT_REASONS["cut off"]
-    return ""
+    return _SUBJECT_REASONS["cut off"] if _edge_contact(lungs) > MOST_EDGE_CONTACT else ""
 
 
 def check_before_clearing(lungs: NDArray[np.bool_]) -> str:
-    """For a film that scored low. A white lung has no texture to find, and must not pass as well."""
+    """For a film that scored low. Disease in what was seen is a result; its absence is none."""
     if lung_balance(lungs) < LEAST_BALANCE:
         return "one lung is mostly hidden or missing, so a low score cannot be trusted"
+    if _edge_contact(lungs) > MOST_EDGE_CONTACT_IF_CLEARED:
+        return "part of the lungs is cut off, so a low score cannot be trusted"
     return ""
+
+
+def _edge_contact(lungs: NDArray[np.bool_]) -> float:
+    lines = (lungs.sum(axis=axis) for axis in (0, 1))
+    return float(max(max(line[2], line[-3]) / line.max() for line in lines))

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,27 @@ RECIPES = Path(__file__).parent / "recipes"
 
 
 @dataclass(frozen=True)
+class DetectorSettings:
+    """A film's value is `svm_weight` times the SVM's, plus `weight` times the detector's.
+
+    `source` is "own" to train a detector, "shipped" to use the shipped one, or "auto": "own" where
+    enough films have outlines.
+    """
+
+    weight: float = 0.25
+    svm_weight: float = 0.2
+    epochs: float = 16
+    source: str = "auto"
+
+    def __post_init__(self) -> None:
+        _require_within(self, weight=(0, 10), svm_weight=(0, 10), epochs=(0, 1000))
+        if self.source not in ("auto", "own", "shipped"):
+            raise ValueError("source is auto, own or shipped")
+
+
+@dataclass(frozen=True)
 class Recipe:
-    """A film's value is the SVM's, plus `detector_weight` times the lesion detector's.
+    """Training also sees up to `copies` altered copies of each film.
 
     The threshold is set for `sensitivity` on scores from `threshold_folds` inner folds.
     """
@@ -24,26 +43,28 @@ class Recipe:
     name: str
     sets: tuple[str, ...]
     classifier: HybridSettings
-    detector_weight: float = 0.0
+    detector: DetectorSettings | None = None
+    copies: int = 0
     sensitivity: float = 0.9
     threshold_folds: int = 5
 
     def __post_init__(self) -> None:
         if not self.sets:
-            raise ValueError("`sets` names no feature set")
-        if not 0 < self.sensitivity <= 1:
-            raise ValueError("`sensitivity` lies between 0 and 1")
-        if not 0 <= self.detector_weight <= 100:
-            raise ValueError("`detector_weight` lies between 0 and 100")
-        if not isinstance(self.threshold_folds, int) or self.threshold_folds < 2:
-            raise ValueError("`threshold_folds` is a whole number from 2")
+            raise ValueError("sets names no feature set")
         for name in self.sets:
             feature_set(name)
+        _require_within(self, copies=(0, 100), sensitivity=(0.5, 1), threshold_folds=(2, 20))
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> "Recipe":
-        classifier = HybridSettings.from_table(table.get("classifier", {}))
-        return cls(**{**table, "sets": tuple(table.get("sets", ())), "classifier": classifier})
+        detector = table.get("detector")
+        parts = {
+            "sets": tuple(table.get("sets", ())),
+            "classifier": HybridSettings.from_table(table.get("classifier", {})),
+            "detector": None if detector is None else _from_table(DetectorSettings, detector),
+        }
+        recipe: Recipe = _from_table(cls, {**table, **parts})
+        return recipe
 
     def to_table(self) -> dict[str, Any]:
         return asdict(self)
@@ -58,7 +79,18 @@ def load_recipe(name: str | PathLike[str]) -> Recipe:
     try:
         return Recipe.from_table({"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig")))
     except (ValueError, TypeError) as error:
-        problem = str(error).replace(
-            "Recipe.__init__() got an unexpected keyword argument", "no setting"
-        )
-        raise TbscanError(f"The recipe {path} cannot be used: {problem}.") from error
+        raise TbscanError(f"The recipe {path} cannot be used: {error}.") from error
+
+
+def _from_table(kind: type, table: Mapping[str, Any]) -> Any:
+    known = [field.name for field in fields(kind)]
+    if unknown := [name for name in table if name not in known]:
+        raise ValueError(f"there is no setting '{unknown[0]}'; choose from {', '.join(known)}")
+    return kind(**table)
+
+
+def _require_within(settings: Any, **limits: tuple[float, float]) -> None:
+    for name, (low, high) in limits.items():
+        value, whole = getattr(settings, name), type(settings).__annotations__[name] is int
+        if not isinstance(value, int if whole else int | float) or not low <= value <= high:
+            raise ValueError(f"{name} is a {'whole ' * whole}number from {low} to {high}")

@@ -1,11 +1,14 @@
 """What a recipe learns, and the score that it gives a film."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from tbscan.errors import TbscanError
 from tbscan.learn.hybrid import Hybrid
+from tbscan.xray.detector import DETECTOR_INPUT, Detector, evidence
+from tbscan.xray.features.base import FeatureSet
 from tbscan.xray.features.registry import feature_set
 from tbscan.xray.recipe import Recipe
 
@@ -15,13 +18,24 @@ class Scorer:
     recipe: Recipe
     codebooks: Mapping[str, np.ndarray]
     hybrid: Hybrid
+    detector: Detector | None = None
 
-    def value(self, extracted: Mapping[str, np.ndarray]) -> float:
-        """Positive for TB. `extracted` has what each of the recipe's sets extracts from the film."""
+    def __call__(
+        self, extract: Callable[[FeatureSet], np.ndarray]
+    ) -> tuple[float, np.ndarray | None]:
+        """A film's score and the detector's logits. `extract` gives a set's array for the film."""
         blocks = {
-            name: encode(name, extracted[name], self.codebooks)[None] for name in self.recipe.sets
+            name: encode(name, extract(feature_set(name)), self.codebooks)[None]
+            for name in self.recipe.sets
         }
-        return float(self.hybrid.decision(blocks)[0])
+        value, logits = float(self.hybrid.decision(blocks)[0]), None
+        if self.detector and (settings := self.recipe.detector):
+            logits = self.detector.logits(extract(DETECTOR_INPUT))
+            value = settings.svm_weight * value + settings.weight * evidence(logits)
+        if not np.isfinite(value):
+            raise TbscanError("The model gave no number for a film. Copy or train it again.")
+        # The classifier's own boundary lands on 50. The score is no probability.
+        return round(50 + 50 * float(np.tanh(value / 2)), 1), logits
 
 
 def encode(name: str, extracted: np.ndarray, codebooks: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -29,6 +43,5 @@ def encode(name: str, extracted: np.ndarray, codebooks: Mapping[str, np.ndarray]
     return codebook.encode(extracted, codebooks[name]) if codebook else extracted
 
 
-def as_score(value: float) -> float:
-    """0 to 100, with the classifier's own boundary at 50. It is no probability."""
-    return round(50 + 50 * float(np.tanh(value / 2)), 1)
+def needed_sets(recipe: Recipe) -> list[FeatureSet]:
+    return [*map(feature_set, recipe.sets), *([DETECTOR_INPUT] if recipe.detector else [])]

@@ -4,11 +4,12 @@ from tbscan.errors import InputError, TbscanError
 from tbscan.io.radiograph import Radiograph
 from tbscan.xray import quality
 from tbscan.xray.assessment import Assessment
-from tbscan.xray.features.registry import feature_set
+from tbscan.xray.detector import heat_map
 from tbscan.xray.intake import take_in
 from tbscan.xray.model import XrayModel
-from tbscan.xray.scorer import as_score
 from tbscan.xray.settings import ScreeningSettings
+from tbscan.xray.thorax import Thorax
+from tbscan.xray.zones import zones
 
 
 class Screener:
@@ -25,16 +26,18 @@ class Screener:
             intake = take_in(film, self.model.lungs)
         except InputError as refusal:
             return Assessment("review", reason=str(refusal))
-        chest, scorer = intake.chest, self.model.scorer
-        extracted = {name: feature_set(name).extract(chest) for name in scorer.recipe.sets}
-        score = as_score(scorer.value(extracted))
+        chest = intake.chest
+        score, logits = self.model.scorer(lambda one: one.extract(chest))
         refer = score >= self.settings.threshold
         if not refer and (reason := quality.check_before_clearing(chest.lungs)):
             return Assessment("review", reason=reason)
+        heat = None if logits is None else heat_map(logits, Thorax.around(chest.lungs))
         return Assessment(
             "refer" if refer else "no_referral",
             score,
+            zones=zones(heat, chest.lungs, intake.mirrored) if refer and heat is not None else "",
             correction=intake.correction,
             placement=intake.placement,
             lungs=chest.lungs,
+            heat=heat,
         )

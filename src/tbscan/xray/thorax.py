@@ -1,4 +1,4 @@
-"""The view that our own networks take: the thorax, cut out and given a standard tone."""
+"""The view that our own networks take: the thorax, cut out of the working square."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,6 @@ from tbscan.xray.chest import SIDE
 
 # Pleural and apical disease lies outside the lung mask.
 MARGIN = 0.09
-TONE_QUANTILES = np.linspace(0.002, 0.998, 13)
 
 
 @dataclass(frozen=True)
@@ -57,28 +56,20 @@ class Thorax:
         return cv2.warpAffine(view, self._to_square(len(view)), (SIDE, SIDE))
 
 
-def standard_view(pixels: NDArray[np.uint8], thorax: Thorax, side: int) -> NDArray[np.float32]:
-    # Detail finer than this differs more between machines than between patients.
-    return ranked(thorax.cut(cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), 0.6), side))
-
-
-def ranked(view: np.ndarray) -> NDArray[np.float32]:
-    """Grey levels from 0 to 255 become ranks from 0 to 1, which no tone curve changes."""
-    knots = np.quantile(view[::3, ::3], TONE_QUANTILES) + 1e-3 * TONE_QUANTILES
-    ranks = np.interp(np.arange(1021) / 4, knots, TONE_QUANTILES).astype(np.float32)
-    return ranks[(view * np.float32(4) + 0.5).astype(np.intp)]
+def midline(lungs: NDArray[np.bool_]) -> int | None:
+    """The column between the two lungs, or None where only one is seen."""
+    columns = lungs.sum(axis=0)
+    left, right = _extent(columns)
+    start, stop = (round(left + share * (right - left)) for share in (0.3, 0.75))
+    inner = columns[start : stop + 1]
+    if inner.min() > 0.45 * columns.max():
+        return None
+    return start + int(np.flatnonzero(inner == inner.min()).mean())
 
 
 def lung_balance(lungs: NDArray[np.bool_]) -> float:
-    """The smaller lung's area over the larger's; 0 where only one is seen."""
-    columns = lungs.sum(axis=0)
-    left, right = _extent(columns)
-    inner = columns[round(left + 0.3 * (right - left)) : round(left + 0.75 * (right - left)) + 1]
-    # Two lungs have a mediastinum between them, where few pixels are lung.
-    if inner.min() > 0.45 * columns.max():
-        return 0.0
-    midline = round(left + 0.3 * (right - left)) + int(inner.argmin())
-    areas = columns[:midline].sum(), columns[midline:].sum()
+    """The smaller lung's area over the larger's."""
+    areas = [half.sum() for half in np.hsplit(lungs, [midline(lungs) or 0])]
     return float(min(areas) / max(areas))
 
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from tbscan.io.container import read_container
 from tbscan.nets.session import Network
 from tbscan.xray.preparation import shrink
-from tbscan.xray.thorax import ranked
 
 KIND = "quality network"
 SHIPPED = Path(__file__).parent / "weights" / "quality.tbscan"
 GLANCE_SIDE = 128
+TONE_QUANTILES = np.linspace(0.002, 0.998, 13)
 SUBJECTS = ("frontal", "cut off", "lateral", "section", "other")
 
 
@@ -30,7 +30,10 @@ class Glance:
 
 
 def thumbnail(square: NDArray[np.uint8]) -> NDArray[np.float32]:
-    return ranked(shrink(square, GLANCE_SIDE))
+    """Grey levels become ranks from 0 to 1, which no tone curve changes."""
+    small = shrink(square, GLANCE_SIDE)
+    knots = np.quantile(small[::3, ::3], TONE_QUANTILES) + 1e-3 * TONE_QUANTILES
+    return np.interp(np.arange(256), knots, TONE_QUANTILES).astype(np.float32)[small]
 
 
 @cache

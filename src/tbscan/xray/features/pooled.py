@@ -1,34 +1,37 @@
-"""DenseNet-201's maps, pooled inside the lungs."""
-
-from functools import partial
+"""An ImageNet network's maps at three strides: their mean and maximum over the lungs."""
 
 import cv2
 import numpy as np
 
-from tbscan.nets import imagenet
+from tbscan.xray import backbone
 from tbscan.xray.chest import Chest
 from tbscan.xray.features.base import FeatureSet
-from tbscan.xray.thorax import Thorax
 
-VIEW_SIDE = 320
+CHANNELS = {8: 32, 16: 96, 32: 1280}
 
 
 def pooled(chest: Chest) -> np.ndarray:
-    thorax = Thorax.around(chest.lungs)
-    near = cv2.dilate(chest.lungs.astype(np.uint8), np.ones((21, 21))) > 0
+    seen = backbone.see(chest)
+    near = cv2.dilate(chest.lungs.astype(np.uint8), np.ones((25, 25), np.uint8)) > 0
     parts = []
-    for (maps,) in imagenet.network("densenet")(thorax.cut(chest.enhanced, VIEW_SIDE)[None, None])[
-        1:
-    ]:
-        inside = maps[:, thorax.coverage(near, maps.shape[1]) > 0.3]
-        parts += [inside.mean(axis=1), inside.max(axis=1)]
+    for maps in seen.maps:
+        # Weights, not a hard edge, so that a cell entering the mask does not jolt the score.
+        weights = seen.thorax.coverage(near, maps.shape[1]).ravel()
+        cells = maps.reshape(len(maps), -1)
+        mean = cells @ weights / weights.sum()
+        parts += [mean, mean + ((cells - mean[:, None]) * weights).max(axis=1)]
     return np.concatenate(parts)
 
 
 POOLED = FeatureSet(
     "pooled",
     1,
-    [f"pooled_{index}" for index in range(2 * (512 + 1792 + 1920))],
+    [
+        f"pooled_stride{stride}_{statistic}{channel}"
+        for stride, count in CHANNELS.items()
+        for statistic in ("mean", "max")
+        for channel in range(count)
+    ],
     pooled,
-    prepare=partial(imagenet.bound_graph, "densenet"),
+    prepare=backbone.fetch_weights,
 )

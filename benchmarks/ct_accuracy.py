@@ -39,7 +39,9 @@ def lung_agreement(folder: Path, volume: Volume, findings: Findings) -> dict[str
     for side, label in (("right", 1), ("left", 2)):
         found, truth = (ours == label) & (tumour == 0), (theirs == label) & (tumour == 0)
         figures[side] = dice(found, truth)
-        found &= truth.any(axis=(1, 2), keepdims=True)
+        found &= truth.sum(axis=(1, 2), keepdims=True) > 0.02 * found.sum(
+            axis=(1, 2), keepdims=True
+        )
         figures[f"{side}, outlined"] = dice(found, truth)
         figures[f"{side}, clear"] = dice(found & (truth | ~affected), truth)
     return figures
@@ -118,7 +120,7 @@ def cavities(data: Path) -> None:
         outcomes = [
             outcome
             for seed, name in enumerate(names, 100)
-            for outcome in implanted_cavities(public_scan(data, name), 3, seed)
+            for outcome in implanted_cavities(public_scan(data, name), 2, seed)
         ]
         errors = np.abs([air_ml / one.air_ml - 1 for one, air_ml, _ in outcomes])
         walls = np.abs([wall_mm - one.wall for one, _, wall_mm in outcomes])

@@ -90,6 +90,14 @@ def test_own_masks_are_used_and_their_sides_named_by_position(scored, tmp_path):
     assert float(own["right_lung_ml"]) == pytest.approx(np.sum(swapped == 2) * voxel_ml, rel=0.001)
 
 
+def test_scans_of_one_name_never_share_a_mask(tmp_path):
+    for folder in ("a", "b", "masks"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "ct.nii").touch()
+    result, _ = run("score", tmp_path, "--lungs", tmp_path / "masks")
+    assert "cannot serve both" in str(result.exception)
+
+
 def test_results_are_never_replaced_unasked_and_resume_adds_what_is_missing(tmp_path):
     for name in ("a", "b"):
         (tmp_path / f"{name}.nii").write_bytes(b"")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tbscan.api.ct_job import ScanJob, own_lungs
+from tbscan.api.ct_job import ScanJob
 from tbscan.api.ct_lungs import LungSource
 from tbscan.api.progress import log
 from tbscan.api.workers import Workers
@@ -40,7 +40,7 @@ class _CachedFeatures:
 
     def __call__(self, scan: ScanSource) -> tuple[str, np.ndarray] | str:
         volume = scan.read()
-        own = own_lungs(scan, volume, self.lungs)
+        own = self.lungs.own_mask(scan, volume)
 
         def compute() -> np.ndarray:
             row = ScanJob(self.lungs, paper_features=True).result(scan, volume, own).row()
@@ -71,7 +71,7 @@ def read_cohort(
         raise TbscanError(f"The clinical column '{clash[0]}' has a feature's name. Rename it.")
     extra = table.clinical(columns)
     scans = [scan for scan in found if scan.name in labels]
-    lungs.check_scan_count(len(scans))
+    lungs.check_masks(scans)
     scored = _describe(list(labels.values()), unlabelled=len(found) - len(scans))
 
     job = _CachedFeatures(lungs, cache_folder().absolute())

@@ -28,12 +28,6 @@ def examine(volume: Volume, lungs: LungSource, own: np.ndarray | None = None) ->
     return find_all(find_chest(volume, load_network(lungs.network), own))
 
 
-def own_lungs(scan: ScanSource, volume: Volume, lungs: LungSource) -> np.ndarray | None:
-    from tbscan.io.ct_masks import mask_path, read_mask
-
-    return read_mask(mask_path(lungs.masks, scan), volume) if lungs.masks else None
-
-
 @dataclass(frozen=True)
 class ScanJob:
     """`clinical` holds, for each scan's name, the clinical values that the model needs."""
@@ -51,7 +45,7 @@ class ScanJob:
                 "The clinical table has no row for this scan, and the model needs one."
             )
         volume = scan.read()
-        return self.result(scan, volume, own_lungs(scan, volume, self.lungs))
+        return self.result(scan, volume, self.lungs.own_mask(scan, volume))
 
     def failed(self, scan: ScanSource, reason: str) -> ScanResult:
         model = self.model.digest if self.model else ""

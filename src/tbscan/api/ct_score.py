@@ -123,7 +123,7 @@ class ScoringRun:
 
     def _job(self) -> ScanJob:
         lungs = LungSource.resolve(_resolved(self.lungs))
-        lungs.check_scan_count(len(self.found.scans))
+        lungs.check_masks(self.found.scans)
         model, clinical = None, None
         if self.model:
             model = ModelFile.load(Path(self.model))

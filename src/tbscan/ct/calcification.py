@@ -11,6 +11,8 @@ from tbscan.ct.components import connected_to, pieces
 
 _CALCIUM_FROM_HU = 200
 _ABOVE_BLOOD_HU = 100
+# A bone is followed through marrow this much fainter than the threshold.
+_MARROW_HU = 60
 _METAL_FROM_HU = 2500
 _STREAK_MM = 8
 _MIN_MM3 = 6
@@ -18,14 +20,19 @@ _MIN_MM3 = 6
 
 def find_calcification(chest: Chest) -> np.ndarray:
     blood, noise = _blood_pool(chest)
-    bright = chest.hu >= max(_CALCIUM_FROM_HU, blood + _ABOVE_BLOOD_HU, blood + 4 * noise)
+    threshold = max(_CALCIUM_FROM_HU, blood + _ABOVE_BLOOD_HU, blood + 4 * noise)
+    bright = chest.hu >= threshold
     calcium = np.zeros(bright.shape, bool)
-    # Ribs, and vessels full of contrast, go on outside the lung; a granuloma does not.
+    # Bone, and vessels full of contrast, go on outside the lung; a granuloma does not.
     for box, piece in pieces(
-        connected_to(bright, chest.deep_lung), _MIN_MM3 / math.prod(chest.spacing)
+        connected_to(chest.hu >= threshold - _MARROW_HU, bright & chest.deep_lung)
     ):
-        if chest.in_lung[box][piece].mean() > 0.7:
-            calcium[box] |= piece & chest.in_lung[box]
+        inside = piece & bright[box] & chest.in_lung[box]
+        if (
+            chest.in_lung[box][piece].mean() > 0.7
+            and inside.sum() * math.prod(chest.spacing) >= _MIN_MM3
+        ):
+            calcium[box] |= inside
     metal = chest.hu >= _METAL_FROM_HU
     return calcium & ~connected_to(calcium, grid.dilate(metal, _STREAK_MM, chest.spacing))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tbscan.ct import grid
 from tbscan.ct.chest import AERATED_BELOW_HU
-from tbscan.ct.network_input import AIRWAY
+from tbscan.ct.network_input import body_centre
 from tbscan.errors import InputError
 from tbscan.io.volume import Spacing
 
@@ -21,7 +21,7 @@ def check_lungs(hu: np.ndarray, lung: np.ndarray, shares: np.ndarray, spacing: S
     for end, cut in (("top", areas[-2:].mean()), ("bottom", areas[:2].mean())):
         if cut > _MAX_CUT_SHARE[end] * areas.max():
             raise _partly_covered(f"the scan cuts through them at the {end}")
-    _check_direction(hu, lung, shares[AIRWAY] > 127)
+    _check_direction(hu, lung)
     if _open_border(hu, lung, shares[1:].max(axis=0) > 40, spacing) > _MAX_OPEN_BORDER:
         raise _partly_covered("they reach the edge of the field of view, or air surrounds them")
 
@@ -39,18 +39,23 @@ def _open_border(hu: np.ndarray, lung: np.ndarray, known: np.ndarray, spacing: S
     return float(np.pad((hu < -800) & ~known, border, constant_values=True)[ring].mean())
 
 
-def _check_direction(hu: np.ndarray, lung: np.ndarray, airway: np.ndarray) -> None:
-    """The trachea enters from above and the spine lies behind, whatever a header claims."""
+def _check_direction(hu: np.ndarray, lung: np.ndarray) -> None:
+    """The chest narrows towards the head and the spine lies behind, whatever a header claims."""
     slices, rows, columns = grid.bounding_box(lung)
-    third = (slices.stop - slices.start) // 3
-    upper, lower = airway[slices][-third:].sum(), airway[slices][:third].sum()
-    quarter = (columns.stop - columns.start) * 2 // 5
-    bone = (hu[slices, :, columns.start + quarter : columns.stop - quarter] > 200).sum(axis=(0, 2))
+    fifth = (slices.stop - slices.start) // 5 + 1
+    midline = body_centre(hu[slices])[1]
+    upper, lower = (
+        np.percentile(np.abs(np.nonzero(end)[2] - midline), 90)
+        for end in (lung[slices][-fifth:], lung[slices][:fifth])
+    )
+    upside_down = upper > 1.15 * lower
+    flank = (columns.stop - columns.start) * 2 // 5
+    bone = (hu[slices, :, columns.start + flank : columns.stop - flank] > 200).sum(axis=(0, 2))
     depth = (rows.stop - rows.start) // 6
     front = bone[max(rows.start - depth, 0) : rows.start + depth].sum()
     back = bone[rows.stop - depth : rows.stop + depth].sum()
-    if lower > 2 * upper + 50 or front > 3 * back + 50:
-        wrong = "head and feet" if lower > 2 * upper + 50 else "front and back"
+    if upside_down or front > 3 * back + 50:
+        wrong = "head and feet" if upside_down else "front and back"
         raise InputError(
             f"The header seems to have {wrong} swapped, so left and right cannot be trusted. "
             "Convert the scan from DICOM again."

@@ -6,12 +6,29 @@ import numpy as np
 
 from tbscan.ct import grid
 from tbscan.ct.chest import AERATED_BELOW_HU
-from tbscan.ct.components import pieces
+from tbscan.ct.components import connected_to, pieces
+from tbscan.ct.network_input import NETWORK_SPACING
 from tbscan.io.volume import Spacing
 
 # From simple fluid to pus. Fat lies below this range, and consolidated lung mostly above it.
 _FLUID_HU = (-30, 35)
+_WATERY_HU = (-60, 28)
+_FAINT = 25
 _MIN_ML = 10
+
+
+def propose_fluid(hu: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Splits the network's fluid share, on its grid, into effusions and scraps, which are lung.
+
+    The network is unsure at an effusion's thin edges, so each grows on through watery voxels.
+    """
+    sure = np.zeros(share.shape, bool)
+    for box, piece in pieces(share > 127, _MIN_ML * 1000 / math.prod(NETWORK_SPACING)):
+        sure[box] |= piece
+    watery = (hu > _WATERY_HU[0]) & (hu < _WATERY_HU[1])
+    grown = connected_to(sure | (watery & (share > _FAINT)), sure)
+    near = grid.dilate(grown, 6, NETWORK_SPACING)
+    return np.where(grown, np.maximum(share, 200), share * near), share * ~near
 
 
 def split_fluid(

@@ -91,7 +91,7 @@ def disc(radius: float, spacing: Spacing) -> np.ndarray:
 
 def bounding_box(mask: np.ndarray) -> Box:
     """Of a mask that is not empty."""
-    footprint = mask.any(axis=0)
+    footprint = np.asarray(mask.any(axis=0))
     profiles = mask.any(axis=(1, 2)), footprint.any(axis=1), footprint.any(axis=0)
     return tuple(slice(int(on[0]), int(on[-1]) + 1) for on in map(np.flatnonzero, profiles))
 

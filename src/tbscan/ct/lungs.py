@@ -11,7 +11,7 @@ from tbscan.ct.airways import trace_airways
 from tbscan.ct.chest import AERATED_BELOW_HU, Chest, name_sides
 from tbscan.ct.components import pieces
 from tbscan.ct.coverage import check_lungs
-from tbscan.ct.effusion import split_fluid
+from tbscan.ct.effusion import propose_fluid, split_fluid
 from tbscan.ct.network import class_shares
 from tbscan.ct.network_input import AIRWAY, FLUID, LEFT, NETWORK_SPACING, RIGHT
 from tbscan.errors import InputError
@@ -30,10 +30,10 @@ def find_chest(volume: Volume, network: Network, own_lungs: np.ndarray | None = 
     coarse, coarse_spacing = grid.resample(hu, spacing, NETWORK_SPACING)
     shares = class_shares(coarse, network)
     _drop_strays(shares, coarse_spacing)
-    if own_lungs is None:
-        rough = shares[RIGHT].astype(np.int16) + shares[LEFT] > _HALF
-    else:
-        rough = grid.resize_labels(own_lungs, coarse.shape) > 0
+    lung_share = shares[RIGHT].astype(np.int16) + shares[LEFT]
+    rough = (
+        lung_share > _HALF if own_lungs is None else grid.resize_labels(own_lungs, coarse.shape) > 0
+    )
     check_lungs(coarse, rough, shares, coarse_spacing)
 
     extent = grid.bounding_box(rough | (shares[FLUID] > _HALF))
@@ -50,9 +50,10 @@ def find_chest(volume: Volume, network: Network, own_lungs: np.ndarray | None = 
 
     sides = np.where(fine(_rightness(shares)) > _HALF, np.uint8(RIGHT), np.uint8(LEFT))
     airways = trace_airways(hu, fine(shares[AIRWAY]) > _HALF, spacing)
-    fluid, solid = split_fluid(hu, fine(shares[FLUID]) > _HALF, spacing)
+    proposed, scraps = propose_fluid(coarse, shares[FLUID])
+    fluid, solid = split_fluid(hu, fine(proposed) > _HALF, spacing)
     if own_lungs is None:
-        lung = _place_border(hu, fine(shares[RIGHT] + shares[LEFT]), spacing) | solid
+        lung = _place_border(hu, fine(lung_share + scraps), spacing) | solid
         lungs = sides * (lung & ~airways & ~fluid)
     else:
         lungs = name_sides(grid.resize_labels(own_lungs, uncut_shape)[box], sides)

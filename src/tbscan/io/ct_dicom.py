@@ -108,7 +108,8 @@ def _decode(frames: Sequence[Frame]) -> np.ndarray:
             # GDCM, pydicom's first choice, is slower at JPEG-LS and aborts on damaged data.
             plugin = "pyjpegls" if syntax in JPEGLSTransferSyntaxes else ""
             for index, stored in enumerate(iter_pixels(dataset, decoding_plugin=plugin)):
-                if (place := wanted.pop(index, None)) is not None:
+                if index in wanted:
+                    place = wanted.pop(index)
                     hu[place] = _rescale(stored, frames[place], dataset)
             if wanted:
                 raise ValueError("it has fewer frames than its header lists")

@@ -28,7 +28,7 @@ _LABEL_COLUMNS = (
 _LEVELS = {"high": True, "low": False}
 _CLINICAL_WORDS = dict.fromkeys(("yes", "y", "true", "m", "male"), 1.0)
 _CLINICAL_WORDS |= dict.fromkeys(("no", "n", "false", "f", "female"), 0.0)
-_CLINICAL_WORDS |= dict.fromkeys(("", "na", "n/a", "#n/a"), math.nan)
+_CLINICAL_WORDS |= dict.fromkeys(("", "na", "nan", "n/a", "#n/a"), math.nan)
 
 
 @dataclass(frozen=True)

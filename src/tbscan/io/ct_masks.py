@@ -1,4 +1,4 @@
-"""The user's own lung masks: finding a scan's mask, and laying it on the scan's grid."""
+"""Lays a label volume on a scan's grid."""
 
 from pathlib import Path
 
@@ -6,24 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from tbscan.errors import InputError
-from tbscan.io.ct_nifti import SUFFIXES, read_nifti
-from tbscan.io.ct_sources import ScanSource
+from tbscan.io.ct_nifti import read_nifti
 from tbscan.io.volume import Volume, to_standard_axes
-
-
-def mask_path(masks: Path, scan: ScanSource) -> Path:
-    """`masks` is one file, or a folder with a file named as the scan or as `--masks` wrote it."""
-    if not masks.is_dir():
-        return masks
-    stems = (
-        f"{scan.output_name}-lungs",
-        f"{scan.path.parent.name}/{scan.identifier}",
-        scan.identifier,
-    )
-    for path in (masks / f"{stem}{suffix}" for stem in stems for suffix in SUFFIXES):
-        if path.is_file() and path != scan.path:
-            return path
-    raise InputError(f"{masks} has no lung mask named {scan.identifier}.nii.gz.")
 
 
 def read_mask(path: Path, volume: Volume) -> np.ndarray:

@@ -3,6 +3,7 @@
 import gzip
 import logging
 from pathlib import Path
+from typing import Any
 
 import nibabel
 import numpy as np
@@ -47,7 +48,7 @@ def read_nifti(path: Path) -> tuple[np.ndarray, np.ndarray]:
         return _read_voxels(path, image.dataobj), affine
 
 
-def _read_voxels(path: Path, proxy: nibabel.arrayproxy.ArrayProxy) -> np.ndarray:
+def _read_voxels(path: Path, proxy: Any) -> np.ndarray:
     """Plane by plane: nibabel would scale the whole volume in float64, and skip the checksum."""
     if proxy.dtype.kind not in "iuf":
         raise InputError(f"{path.name} holds colour or complex values, not a CT scan.")

@@ -42,7 +42,7 @@ class ScanSource:
 
     @property
     def output_name(self) -> str:
-        where = output_name(self.path.with_name(Path(self.name).name or self.path.name or "_"))
+        where = output_name(self.path / Path(self.name).name.partition("#")[2])
         return f"{self.identifier[:60].lstrip('.')}-{where.rpartition('-')[2]}"
 
     def read(self) -> Volume:

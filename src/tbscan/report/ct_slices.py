@@ -41,7 +41,7 @@ def key_slices(findings: Findings) -> list[KeySlice]:
 
     weights = chest.in_lung.sum(axis=(0, 2)) + 20 * (labels > 0).sum(axis=(0, 2))
     row = int(weights.argmax())
-    front = (array[::-1, row] for array in (chest.hu, chest.in_lung, labels))
+    front = chest.hu[::-1, row], chest.in_lung[::-1, row], labels[::-1, row]
     views = [KeySlice("From the front", None, _picture(*front, chest.spacing[::2], _LUNG_WINDOW))]
     for number, cavity in enumerate(findings.measurements.cavities[:_MOST_CAVITIES], 1):
         views.append(axial(f"Cavity {number}, {cavity.side} lung", cavity.centre[0]))

@@ -19,7 +19,7 @@ from tbscan.training.ct_labels import TrainingScan
 from tbscan.training.ct_painting import COLUMNS, ROWS, Painter
 from tbscan.training.ct_scans import load_training_scans
 
-STEPS = 4400
+STEPS = 5900
 _BATCH = 12
 _WIDTHS = (24, 40, 64, 96)
 _REPLAYED = 1200

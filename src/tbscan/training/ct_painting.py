@@ -136,7 +136,7 @@ class Painter:
         if self._chance(0.12):
             cover *= random.uniform(0.2, 0.7)
         elif self._chance(0.5):
-            pores = self._noise(random.integers(3)) + self._noise(3) * 0.6
+            pores = self._noise(int(random.integers(3))) + self._noise(3) * 0.6
             cover *= np.clip((random.uniform(0.5, 2.8) - pores) * 1.5, 0, 1)
         density = random.uniform(22, 75) + self._noise(2) * random.uniform(0, 14)
         if self._chance(0.08):

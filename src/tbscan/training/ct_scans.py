@@ -42,10 +42,10 @@ def _load(folder: Path) -> TrainingScan:
 def _between_outlines(outlines: dict[str, list[int]], shape: tuple[int, ...]) -> np.ndarray:
     """Blends the outlines' signed distances over the slices between them."""
     depths = {}
-    for index, corners in outlines.items():
+    for number, corners in outlines.items():
         inside = cv2.fillPoly(np.zeros(shape[1:], np.uint8), [np.reshape(corners, (-1, 2))], 1) > 0
         distance = ndimage.distance_transform_edt
-        depths[int(index)] = distance(inside) - distance(~inside)
+        depths[int(number)] = distance(inside) - distance(~inside)
     mask = np.zeros(shape, bool)
     for low, high in itertools.pairwise(sorted(depths)):
         for index in range(low, high + 1):

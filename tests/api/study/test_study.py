@@ -13,9 +13,11 @@ from typer.testing import CliRunner
 from tbscan.api.dataset import load_dataset
 from tbscan.api.lung_source import LungSource
 from tbscan.api.study import published, study
+from tbscan.api.study.default_recipe import default_outcomes
 from tbscan.api.study.experiment import Laboratory
 from tbscan.api.study.plan import run_plan
 from tbscan.api.study.split import split_films
+from tbscan.api.workers import Workers
 from tbscan.cli.study import study as study_command
 from tbscan.errors import TbscanError
 from tbscan.nets.imagenet import bound_graph
@@ -173,7 +175,7 @@ def test_nothing_is_learnt_from_the_test_films(done):
             laboratory=laboratory,
             outcomes=lambda planned, _: {key: laboratory(one) for key, one in planned.items()},
         )
-        found = run_plan(notebook, sets, load_recipe(done.options["recipe"]).classifier, None)
+        found = run_plan(notebook, sets, load_recipe(done.options["recipe"]).classifier)
         return {key: replace(one, decisions=one.decisions[:1]) for key, one in found.items()}
 
     assert outcomes(split.test) == outcomes(split.test.subset([0]))
@@ -197,6 +199,15 @@ def test_the_command_repeats_the_split_and_adds_the_default_recipe(done, tmp_pat
     # The same recipe by `xray train`'s path and by the study's gives the same answer.
     own, fitted = np.array([(row["lbp"], row["default recipe"]) for row in rows], float).T
     np.testing.assert_allclose(fitted, 50 * np.tanh(own / 2), atol=0.051)
+
+
+@pytest.mark.usefixtures("warm_cache")
+def test_a_detector_that_has_seen_the_films_is_not_tested_on_them(done, monkeypatch):
+    films = load_dataset(done.films, [], LungSource.of(done.options["lungs"]), checks=False, jobs=1)
+    detector = SimpleNamespace(fingerprints=films.fingerprints[10:13])
+    monkeypatch.setattr("tbscan.api.detectors.shipped_detector", lambda: detector)
+    with pytest.raises(TbscanError, match="trained on 3 of these films"):
+        default_outcomes(load_recipe("default"), films, [split_films(films, 0)], Workers(1))
 
 
 @pytest.mark.usefixtures("warm_cache")

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tbscan.api.fitting import fit_scorer, scores
 from tbscan.api.study.split import Split
 from tbscan.learn.folds import patient_splits
-from tbscan.learn.hybrid import join
+from tbscan.learn.hybrid import Hybrid, join
 from tbscan.learn.hybrid_fit import fit_selected, select, whole_block
 from tbscan.learn.svm import accuracy_of_settings
 from tbscan.learn.swarm import VALIDATION_FOLDS
@@ -19,15 +18,11 @@ from tbscan.xray.scorer import encode
 
 @dataclass(frozen=True)
 class Experiment:
-    """`kept` has the columns that earlier experiments on this split have already selected.
-
-    With `as_shipped`, the recipe is fitted as `xray train` fits it, with all its other parts.
-    """
+    """`kept` has the columns that earlier experiments on this split have already selected."""
 
     split: int
     recipe: Recipe
     kept: Mapping[str, list[int]] = field(default_factory=dict)
-    as_shipped: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +39,12 @@ class Outcome:
     validation: float | None
     decisions: list[float]
 
+    @classmethod
+    def of(cls, hybrid: Hybrid, validation: float | None, decisions: np.ndarray) -> "Outcome":
+        svm = hybrid.machine
+        columns = {name: block.columns.tolist() for name, block in hybrid.kept.items()}
+        return cls(columns, svm.kernel, svm.C, svm.scale, validation, decisions.tolist())
+
 
 class Laboratory:
     """Runs experiments. It holds the features of the split that it last worked on."""
@@ -55,28 +56,21 @@ class Laboratory:
 
     def __call__(self, experiment: Experiment) -> Outcome:
         split, recipe = self.splits[experiment.split], experiment.recipe
-        if experiment.as_shipped:
-            scorer = fit_scorer(split.training, recipe, split.seed)
-            hybrid, validation = scorer.hybrid, None
-            decisions = scores(scorer, split.test) - 50
-        else:
-            both = {name: self.blocks(experiment.split, name) for name in recipe.sets}
-            training = {name: pair[0] for name, pair in both.items()}
-            labels, patients = split.training.labels, split.training.patients
-            kept = {
-                name: whole_block(values).keep(np.array(experiment.kept[name]))
-                if experiment.kept
-                else select(values, labels, patients, recipe.classifier, split.seed)
-                for name, values in training.items()
-            }
-            hybrid = fit_selected(kept, training, labels, patients, recipe.classifier, split.seed)
-            folds = patient_splits(labels, patients, VALIDATION_FOLDS, split.seed)
-            accuracy = accuracy_of_settings(join(kept, training, hybrid.equal), labels, folds)
-            validation = accuracy(hybrid.machine.kernel, hybrid.machine.C, hybrid.machine.scale)
-            decisions = hybrid.decision({name: pair[1] for name, pair in both.items()})
-        svm = hybrid.machine
-        columns = {name: block.columns.tolist() for name, block in hybrid.kept.items()}
-        return Outcome(columns, svm.kernel, svm.C, svm.scale, validation, decisions.tolist())
+        both = {name: self.blocks(experiment.split, name) for name in recipe.sets}
+        training = {name: pair[0] for name, pair in both.items()}
+        labels, patients = split.training.labels, split.training.patients
+        kept = {
+            name: whole_block(values).keep(np.array(experiment.kept[name]))
+            if experiment.kept
+            else select(values, labels, patients, recipe.classifier, split.seed)
+            for name, values in training.items()
+        }
+        hybrid = fit_selected(kept, training, labels, patients, recipe.classifier, split.seed)
+        folds = patient_splits(labels, patients, VALIDATION_FOLDS, split.seed)
+        accuracy = accuracy_of_settings(join(kept, training, hybrid.equal), labels, folds)
+        validation = accuracy(hybrid.machine.kernel, hybrid.machine.C, hybrid.machine.scale)
+        decisions = hybrid.decision({name: pair[1] for name, pair in both.items()})
+        return Outcome.of(hybrid, validation, decisions)
 
     def blocks(self, split: int, name: str) -> tuple[np.ndarray, np.ndarray]:
         """A set's features for the training films and for the test films."""

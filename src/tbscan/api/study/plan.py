@@ -13,7 +13,7 @@ from tbscan.xray.features.registry import feature_set
 from tbscan.xray.recipe import Recipe
 
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-BEST_FIVE, DEFAULT_RECIPE = "best five", "default recipe"
+BEST_FIVE = "best five"
 AS_PUBLISHED, NO_SELECTION = "as published", "no selection"
 
 
@@ -36,9 +36,7 @@ def variants(paper: HybridSettings) -> dict[str, HybridSettings]:
     }
 
 
-def run_plan(
-    notebook: Notebook, sets: Sequence[str], paper: HybridSettings, default: Recipe | None
-) -> dict[Key, Outcome]:
+def run_plan(notebook: Notebook, sets: Sequence[str], paper: HybridSettings) -> dict[Key, Outcome]:
     splits, changed = range(len(notebook.laboratory.splits)), variants(paper)
     linear = replace(paper, selection="swarm", search=False, join="equal", kernel="linear", C=3.0)
     sweep = {
@@ -71,10 +69,6 @@ def run_plan(
                 joined[Key(split, hybrid, variant)] = Experiment(
                     split, _recipe(members, settings), kept
                 )
-        if default:
-            joined[Key(split, DEFAULT_RECIPE, AS_PUBLISHED)] = Experiment(
-                split, default, as_shipped=True
-            )
     return done | notebook.outcomes(joined, "Tuning the hybrids")
 
 

@@ -6,10 +6,10 @@ from os import PathLike
 from pathlib import Path
 
 from tbscan.api.dataset import Paths, load_dataset
-from tbscan.api.fitting import needed_sets
 from tbscan.api.lung_source import LungSource
 from tbscan.api.progress import log
 from tbscan.api.study import published
+from tbscan.api.study.default_recipe import default_outcomes
 from tbscan.api.study.examples import stages
 from tbscan.api.study.experiment import Laboratory
 from tbscan.api.study.notebook import Notebook
@@ -61,8 +61,9 @@ def study(
     statuses = _prepare(sets or published.SETS)
     ready = [status.name for status in statuses if not status.not_run]
 
-    wanted = dict.fromkeys([*ready, *(needed_sets(default) if default else ())])
-    given = load_dataset(data, wanted, source, checks=checks, jobs=jobs, scheduler=scheduler)
+    given = load_dataset(
+        data, ready, source, recipe=default, checks=checks, jobs=jobs, scheduler=scheduler
+    )
     films = given.accepted()
     splits = [split_films(films, seed + repeat) for repeat in range(repeats)]
     laboratory = Laboratory(splits)
@@ -71,8 +72,9 @@ def study(
         steps = folder / STEPS_FOLDER
         if overwrite and not resume and steps.exists():
             shutil.rmtree(steps)
-        notebook = Notebook(steps, laboratory, Workers(jobs, scheduler))
-        outcomes = run_plan(notebook, ready, settings, default)
+        workers = Workers(jobs, scheduler)
+        ours = default_outcomes(default, films, splits, workers) if default else {}
+        outcomes = run_plan(Notebook(steps, laboratory, workers), ready, settings) | ours
         tables = Tables(splits, outcomes)
         facts = {
             "Films": f"{len(films)}, of which {films.labels.sum()} show TB",

@@ -242,7 +242,11 @@ def test_a_damaged_nifti_is_refused_or_unchanged(tmp_path_factory, data):
 
 @given(st.data())
 def test_a_damaged_slice_is_refused_or_leaves_the_others_alone(tmp_path_factory, data):
-    folder = write_dicom(tmp_path_factory.mktemp("dicom"), dicom_slices(SCAN)[:5])
+    slices = dicom_slices(Volume.from_array(HU[:5], SCAN.affine))
+    for number, one in enumerate(slices):  # random UIDs would vary the file's length
+        one.StudyInstanceUID, one.SeriesInstanceUID = "1.2.3", "1.2.4"
+        one.SOPInstanceUID = f"1.2.5.{number}"
+    folder = write_dicom(tmp_path_factory.mktemp("dicom"), slices)
     content = (folder / "0002.dcm").read_bytes()
     (folder / "0002.dcm").write_bytes(damaged(data, content, len(content) - HU[0].nbytes))
     for scan in find_scans([folder]).scans:

@@ -15,6 +15,7 @@ _ABOVE_BLOOD_HU = 100
 _MARROW_HU = 60
 _METAL_FROM_HU = 2500
 _STREAK_MM = 8
+_BONE_GAP_MM = 4
 _MIN_MM3 = 6
 
 
@@ -34,7 +35,10 @@ def find_calcification(chest: Chest) -> np.ndarray:
         ):
             calcium[box] |= inside
     metal = chest.hu >= _METAL_FROM_HU
-    return calcium & ~connected_to(calcium, grid.dilate(metal, _STREAK_MM, chest.spacing))
+    # Where the mask strays into a vertebra, its thin cortex breaks into pieces.
+    foreign = grid.dilate(bright & ~chest.in_lung, _BONE_GAP_MM, chest.spacing)
+    foreign |= grid.dilate(metal, _STREAK_MM, chest.spacing)
+    return calcium & ~connected_to(calcium, foreign)
 
 
 def _blood_pool(chest: Chest) -> tuple[float, float]:

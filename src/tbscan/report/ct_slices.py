@@ -39,7 +39,7 @@ def key_slices(findings: Findings) -> list[KeySlice]:
         planes = chest.hu[index], chest.in_lung[index], labels[index]
         return KeySlice(caption, index, _picture(*planes, chest.spacing[1:], window))
 
-    weights = chest.in_lung.sum(axis=(0, 2)) + 20 * (labels > 0).sum(axis=(0, 2))
+    weights = chest.in_lung.sum(axis=(0, 2)) + 20 * ((labels > 0) & chest.in_lung).sum(axis=(0, 2))
     row = int(weights.argmax())
     front = chest.hu[::-1, row], chest.in_lung[::-1, row], labels[::-1, row]
     views = [KeySlice("From the front", None, _picture(*front, chest.spacing[::2], _LUNG_WINDOW))]

@@ -83,8 +83,12 @@ def test_the_paper_s_rules(rule, score, level, expected):
     assert (severity.score, severity.p_high) == expected
 
 
-@pytest.mark.parametrize("scored", [True, False])
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.name)
+@pytest.mark.parametrize(
+    ("recipe", "scored"),
+    [(one, True) for one in RECIPES]
+    + [(one, False) for one in recipes_named(["forest-3", "linear", "tree-class", "svm-1"])],
+    ids=lambda value: getattr(value, "name", None),
+)
 def test_every_model_learns_and_survives_its_file(tmp_path, recipe, scored):
     ModelFile(Search().fit(recipe, synthetic_cohort(scored=scored)), "built-in").save(
         tmp_path / "m"

@@ -143,11 +143,3 @@ def _threshold(films: Dataset, held_out: np.ndarray, recipe: Recipe) -> float:
     return min(
         threshold_for(held_out[cases], recipe.sensitivity), detectors.shipped_model().threshold
     )
-
-
-def needed_sets(recipe: Recipe) -> tuple[str, ...]:
-    return recipe.sets
-
-
-def fit_scorer(films: Dataset, recipe: Recipe, seed: int) -> Scorer:
-    return _fit_part(_Part(films.accepted(), inner=False), recipe, seed)

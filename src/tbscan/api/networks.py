@@ -92,6 +92,7 @@ def train_quality(
     output: str | PathLike[str],
     *,
     steps: int = 900,
+    pretrained: bool = True,
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:
@@ -103,7 +104,9 @@ def train_quality(
     bodies = [Body.read(path) for path in as_paths(scans)]
     films = [(film.square, film.lungs) for film in masked_films(data) if not film.held_out]
     progress = partial(logged, what="Training", total=steps)
-    graph = fit_quality(films, bodies, steps=steps, seed=seed, progress=progress)
+    graph = fit_quality(
+        films, bodies, steps=steps, pretrained=pretrained, seed=seed, progress=progress
+    )
     write_container(Path(output), Container(viewer.KIND, {}, graphs={"quality": graph}))
 
 

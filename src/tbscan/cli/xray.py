@@ -19,6 +19,7 @@ Lungs = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N")]
 Steps = Annotated[int, typer.Option(min=1, metavar="N", help="Batches to learn from.")]
+Pretrained = Annotated[bool, typer.Option(help="Start from ImageNet weights.")]
 Checks = Annotated[bool, typer.Option(help="Refuse films that `screen` would not score.")]
 FromCache = Annotated[
     bool, typer.Option("--resume", help="Finished extractions are always taken from the cache.")
@@ -140,7 +141,7 @@ def train_lungs(
         str, typer.Option(metavar="NAME", help="light, or the paper's xception.")
     ] = "light",
     steps: Steps = 2400,
-    pretrained: Annotated[bool, typer.Option(help="Start from ImageNet weights.")] = True,
+    pretrained: Pretrained = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
@@ -168,13 +169,16 @@ def train_quality(
     ],
     output: ToFile,
     steps: Steps = 900,
+    pretrained: Pretrained = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
     """Regenerate the shipped network that refuses wrong pictures."""
     from tbscan.api import networks
 
-    networks.train_quality(data, scans, output, steps=steps, seed=seed, overwrite=overwrite)
+    networks.train_quality(
+        data, scans, output, steps=steps, pretrained=pretrained, seed=seed, overwrite=overwrite
+    )
 
 
 def fetch(

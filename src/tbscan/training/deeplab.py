@@ -1,11 +1,14 @@
 """DeepLabv3+ (Chen et al. 2018) for lungs, on the paper's Xception or on a light backbone."""
 
+import logging
 from dataclasses import dataclass
 
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from tbscan.errors import TbscanError
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,19 @@ def separable(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
     return nn.Sequential(depthwise, *pointwise(inputs, outputs))
 
 
+def imagenet_encoder(name: str, stages: tuple[int, ...], pretrained: bool) -> nn.Module:
+    # timm warns that the classifier's weights go unused, which is the intent.
+    logging.getLogger("timm").setLevel(logging.ERROR)
+    try:
+        return timm.create_model(name, pretrained, features_only=True, out_indices=stages)
+    # Each download library has its own errors, and the remedy is the same.
+    except Exception as error:
+        raise TbscanError(
+            f"Cannot get the ImageNet weights {name} ({type(error).__name__}). Try again with a "
+            "network connection, or add --no-pretrained."
+        ) from error
+
+
 def as_imagenet(grey: Tensor) -> Tensor:
     """One channel from 0 to 1, to the three that ImageNet networks expect."""
     scaled = (grey - 0.45) / 0.225
@@ -47,11 +63,9 @@ class DeepLab(nn.Module):
 
     def __init__(self, backbone: Backbone, pretrained: bool) -> None:
         super().__init__()
-        self.encoder = timm.create_model(
-            backbone.timm_name, pretrained, features_only=True, out_indices=backbone.stages
-        )
-        if hasattr(self.encoder, "block12"):
-            _dilate_exit_flow(self.encoder)
+        self.encoder = imagenet_encoder(backbone.timm_name, backbone.stages, pretrained)
+        if "xception" in backbone.timm_name:
+            _dilate_exit_flow(self.encoder.body)
         else:
             _lighten(self.encoder, freeze=pretrained)
         fine, coarse = self.encoder.feature_info.channels()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import timm
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -12,7 +11,7 @@ from torch.nn import functional
 
 from tbscan.errors import InputError
 from tbscan.training import wrong_pictures
-from tbscan.training.deeplab import as_imagenet
+from tbscan.training.deeplab import as_imagenet, imagenet_encoder
 from tbscan.training.loop import Progress, export, optimise
 from tbscan.training.wrong_pictures import Body, as_square
 from tbscan.xray.augmentation import imitate_machine, opacify, random_pose, warp, white_out
@@ -29,9 +28,7 @@ PICTURES_PER_STEP = 8
 class Viewer(nn.Module):
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
-        self.encoder = timm.create_model(
-            "mobilenetv3_small_100.lamb_in1k", pretrained, features_only=True, out_indices=(4,)
-        )
+        self.encoder = imagenet_encoder("mobilenetv3_small_100.lamb_in1k", (4,), pretrained)
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(576, len(SUBJECTS) + 6))
 
     def forward(self, grey: Tensor) -> tuple[Tensor, ...]:

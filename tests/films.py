@@ -38,3 +38,13 @@ def with_opacity(film, centre, radius, seed=0):
     grain = np.random.default_rng(seed).random((90, 90))
     patches = cv2.resize(grain, (columns, rows), interpolation=cv2.INTER_CUBIC).clip(0, 1)
     return (film + (235 - film.astype(float)) * fade * (0.25 + 0.55 * patches)).astype(np.uint8)
+
+
+def another_patient(chest_film, number, sick):
+    """The film, bent enough to be somebody else's."""
+    bends = np.random.default_rng(number).normal(0, 7, (2, 9, 9)).astype(np.float32)
+    grid = np.mgrid[:512, :512].astype(np.float32)
+    rows, columns = grid + [cv2.resize(bend, (512, 512), interpolation=2) for bend in bends]
+    film = cv2.resize(chest_film, (512, 512), interpolation=cv2.INTER_AREA)
+    film = cv2.remap(film, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return with_opacity(film, (0.3, 0.3), 0.13, number) if sick else film

@@ -15,7 +15,7 @@ from tbscan.api.training import train
 from tbscan.api.xray_features import features
 from tbscan.errors import TbscanError
 from tbscan.xray.model import XrayModel
-from tests.films import save_picture, with_opacity
+from tests.films import another_patient, save_picture
 
 PATIENTS = 16
 # Every stage that learns: vocabulary, swarm, search, detector and threshold.
@@ -35,23 +35,13 @@ epochs = 1
 """
 
 
-def patient(chest_film, number, sick):
-    """The film, bent enough to be somebody else's."""
-    bends = np.random.default_rng(number).normal(0, 7, (2, 9, 9)).astype(np.float32)
-    grid = np.mgrid[:512, :512].astype(np.float32)
-    rows, columns = grid + [cv2.resize(bend, (512, 512), interpolation=2) for bend in bends]
-    film = cv2.resize(chest_film, (512, 512), interpolation=cv2.INTER_AREA)
-    film = cv2.remap(film, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-    return with_opacity(film, (0.3, 0.3), 0.13, number) if sick else film
-
-
 @pytest.fixture(scope="module")
 def cohort(chest_film, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cohort")
     lines, via = ["file,label,patient,site"], {}
     for number in range(PATIENTS):
         name, sick = f"{number:03}.png", number % 2
-        save_picture(folder / name, patient(chest_film, number, sick))
+        save_picture(folder / name, another_patient(chest_film, number, sick))
         lines.append(f"{name},{sick},p{number},{'north' if number < PATIENTS / 2 else 'south'}")
         spot = {"shape_attributes": {"name": "circle", "cx": 154, "cy": 154, "r": 50}}
         via[name] = {"filename": name, "regions": [spot] * sick}
@@ -77,7 +67,9 @@ def test_replacing_a_test_folds_other_films_leaves_a_score_unchanged(cohort, che
     kept, *rest = before = predictions(tmp_path)
     for number, row in enumerate(rest, start=100):
         if row["fold"] == kept["fold"]:
-            save_picture(films / row["file"], patient(chest_film, number, row["label"] == "0"))
+            save_picture(
+                films / row["file"], another_patient(chest_film, number, row["label"] == "0")
+            )
     evaluate(films, tmp_path, **options)
     after = predictions(tmp_path)
     assert after[0] == kept
@@ -110,9 +102,13 @@ def test_the_default_recipe_trains_on_few_labels_and_knows_its_films(cohort, che
 
     test = tmp_path / "test"
     for number, name in ((0, "normal"), (1, "tb")):
-        larger = cv2.resize(patient(chest_film, number, number), (1500, 1800), interpolation=2)
+        larger = cv2.resize(
+            another_patient(chest_film, number, number), (1500, 1800), interpolation=2
+        )
         save_picture(test / name / f"old{number}.jpg", larger)
-        save_picture(test / name / f"new{number}.png", patient(chest_film, 50 + number, number))
+        save_picture(
+            test / name / f"new{number}.png", another_patient(chest_film, 50 + number, number)
+        )
     metrics = evaluate(test, tmp_path / "out", model=tmp_path / "mine.tbscan", jobs=1)
     assert (metrics["films"], metrics["left_out_as_seen_in_training"]) == (2, 2)
     normal, sick = screen(sorted(test.glob("*/new*")), model=tmp_path / "mine.tbscan", jobs=1)

@@ -22,8 +22,8 @@ class DetectorSettings:
     enough films have outlines.
     """
 
-    weight: float = 0.25
-    svm_weight: float = 0.2
+    weight: float = 0.08
+    svm_weight: float = 0.13
     epochs: float = 16
     source: str = "auto"
 

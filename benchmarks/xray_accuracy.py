@@ -25,6 +25,8 @@ from tbscan.learn.threshold import threshold_for
 from tbscan.xray.detector import heat_map
 from tbscan.xray.intake import take_in
 from tbscan.xray.recipe import load_recipe
+from tbscan.xray.screening import Screener
+from tbscan.xray.settings import ScreeningSettings
 from tbscan.xray.thorax import Thorax
 
 
@@ -53,16 +55,34 @@ def rescored(found: Predictions, fits: list[Fitted], change: Callable) -> Predic
     return Predictions(found.films, scores, found.thresholds, found.folds)
 
 
-def peaks_on_lesions(films: Dataset, folds: np.ndarray, fits: list[Fitted]) -> list[bool]:
-    hits = []
+def peak_distances(films: Dataset, folds: np.ndarray, fits: list[Fitted]) -> np.ndarray:
+    """From each heat map's peak to the nearest marked lesion, in pixels of the working square."""
+    distances = []
     for sample, fold in zip(films.samples, folds, strict=True):
         if sample.film.outline and not sample.refusal:
             intake = take_in(read_film(sample.film.path), films.lungs.finder)
             _, logits = fits[fold].scorer(sample.extracted)
             heat = heat_map(logits, Thorax.around(intake.chest.lungs))
             lesions = intake.placement.place(sample.film.outline.draw(intake.placement.shape))
-            hits.append(bool(lesions.flat[heat.argmax()] > 127))
-    return hits
+            outside = (lesions <= 127).astype(np.uint8)
+            distances.append(cv2.distanceTransform(outside, cv2.DIST_L2, 5).flat[heat.argmax()])
+    return np.array(distances)
+
+
+def resampling_moves(paths: list[Path]) -> None:
+    screener = Screener(ScreeningSettings.resolve())
+    changes = {
+        "Enlarged": lambda film: cv2.resize(film, (2560, 3072), interpolation=cv2.INTER_CUBIC),
+        "JPEG 95": lambda film: cv2.imdecode(cv2.imencode(".jpg", film)[1], 0),
+    }
+    films = [read_film(path).pixels for path in paths]
+    before, *others = (
+        np.array([screener.assess(film_from_array(change(film))).score for film in films], float)
+        for change in (np.asarray, *changes.values())
+    )
+    for name, after in zip(changes, others, strict=True):
+        moves = np.nanpercentile(np.abs(after - before), (50, 95, 100))
+        print(f"{name}, {len(films)} films: median, 95th percentile and largest move", moves)
 
 
 def main(data: Path) -> None:
@@ -94,8 +114,11 @@ def main(data: Path) -> None:
         metrics = found.metrics(grown & (films.sites == "montgomery") & (~sick | among))
         print(f"Montgomery, {metrics.positives} {name} TB:", metrics.auc, metrics.sensitivity)
 
-    hits = peaks_on_lesions(films, found.folds, fits)
-    print(f"Peak on a marked lesion, of {len(hits)}:", wilson(sum(hits), len(hits)))
+    distances = peak_distances(films, found.folds, fits)
+    for within in (0, 16):
+        hits = wilson((distances <= within).sum(), len(distances))
+        print(f"Peak within {within} px of a marked lesion, of {len(distances)}:", hits)
+    resampling_moves(sorted(data.glob("*/*/*.jpg"))[::8] + sorted(data.glob("*/images/*"))[::16])
     for group in ("no_finding", "pneumonia"):
         decisions = [row.decision for row in screen(data / "nih" / group)]
         referred = len(decisions) - decisions.count("no_referral")

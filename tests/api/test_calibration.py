@@ -55,7 +55,7 @@ def test_with_everyone_tested_the_figures_are_plain_counts(tmp_path):
     threshold = read_calibration(tmp_path / "out").threshold
     assert 0.9 <= (scores[sick] >= threshold).mean() < 0.92
     assert "is met" in report.verdict
-    assert set(report.subgroups) == {"sex: F", "sex: M"}
+    assert set(report.subgroups) == {"sex: f", "sex: m"}
 
 
 @pytest.mark.parametrize("lowest_tested", [IN_USE, IN_USE - 8])

@@ -115,3 +115,8 @@ def test_a_damaged_table_never_swaps_a_label(place, junk, tmp_path_factory):
     except TbscanError:
         found = set()
     assert found <= {("é.png", 0), ("b.png", 1)}
+
+
+def test_a_site_typed_in_two_cases_is_one_site(folder):
+    (folder / "labels.csv").write_text("file,label,site\né.png,0,North\nb.png,1,NORTH", "utf-8")
+    assert {film.site for film in read_labelled_films([folder])} == {"north"}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from tbscan.xray.recipe import Recipe
 from tbscan.xray.scorer import Scorer, encode
 
 # Copies stop here, since the SVM's time and memory grow with the square of its rows.
-MOST_SVM_ROWS = 2000
+MOST_SVM_ROWS = 4000
 FEWEST_UNSEEN_CASES = 10
 
 
@@ -77,7 +78,9 @@ def fit(trainings: Sequence[Training], recipe: Recipe, seed: int, workers: Worke
         for one in trainings
     ]
     # In cross-validation, each inner part belongs to two outer folds. It is fitted once.
-    parts = {part.key: part for plan in plans for part in plan}
+    # The slow ones go first, so that no worker is left with one at the end.
+    queue = sorted(chain(*plans), key=lambda part: (part.inner, len(part.films)), reverse=True)
+    parts = {part.key: part for part in queue}
     fitting = workers.map(
         partial(_fit_part, recipe=recipe, seed=seed), list(parts.values()), "Fitting"
     )

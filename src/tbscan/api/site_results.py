@@ -34,13 +34,13 @@ class SiteResults:
 
 def read_site_results(results: Path, labels: Path | None) -> SiteResults:
     films = _read_results(results)
-    models = {row["model"] for row in films if row["score"]}
-    if len(models) != 1 or not all(models):
-        found = (
-            f"scores from the models {', '.join(sorted(models))}"
-            if any(models)
-            else "no scores with a model"
-        )
+    scored = [film for film in films if film["score"]]
+    for film in scored:
+        if not film["model"] or not film["threshold"]:
+            raise film.error("it has no model or no threshold. Keep only rows that tbscan wrote.")
+    models = {film["model"] for film in scored}
+    if len(models) != 1:
+        found = f"scores of the models {', '.join(sorted(models))}" if models else "no scores"
         raise TbscanError(f"{results} has {found}. Calibrate on the results of one model.")
     if labels is None and "label" not in films[0].cells:
         raise TbscanError(f"{results} has no 'label' column. Also give a table of test results.")
@@ -48,7 +48,7 @@ def read_site_results(results: Path, labels: Path | None) -> SiteResults:
     by_person: dict[str, list[Row]] = {}
     for film in films:
         known = (_patient(row) for row in (film, *tests.get(film.line, [])))
-        name = next(filter(None, known), f"film {film['case'] or row_file(film)}")
+        name = next(filter(None, known), f"film {row_file(film) or film.line}")
         by_person.setdefault(name, []).append(film)
     people = [
         _person(
@@ -56,12 +56,8 @@ def read_site_results(results: Path, labels: Path | None) -> SiteResults:
         )
         for own in by_person.values()
     ]
-    thresholds = [value for film in films if (value := _on_scale(film, "threshold")) is not None]
-    if not thresholds:
-        raise TbscanError(
-            f"{results} has no 'threshold' column. Give the results as tbscan wrote them."
-        )
-    return SiteResults(people, models.pop(), min(thresholds))
+    lowest = min(_on_scale(film, "threshold") or 0 for film in scored)
+    return SiteResults(people, models.pop(), lowest)
 
 
 def _read_results(path: Path) -> list[Row]:
@@ -106,9 +102,11 @@ def _person(films: list[Row], tests: list[Row], more_columns: bool) -> Person:
     for row in (*films, *tests):
         if (age := row_age(row)) is not None:
             subgroups["age"] = age_group(age)
-        subgroups |= {name: row[name] for name in ("sex", "site") if row[name]}
+        subgroups |= {name: row[name].lower() for name in ("sex", "site") if row[name]}
     for test in tests if more_columns else []:
-        subgroups |= {k: cell for k, cell in test.cells.items() if cell and k not in _NOT_SUBGROUPS}
+        subgroups |= {
+            k: cell.lower() for k, cell in test.cells.items() if cell and k not in _NOT_SUBGROUPS
+        }
     return Person(max(scores, default=None), max(results, default=None), subgroups)
 
 

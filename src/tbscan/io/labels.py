@@ -19,7 +19,10 @@ _OWN_COLUMNS = {*FILE_COLUMNS, "label", "patient", "patient_id", "site"}
 
 @dataclass(frozen=True)
 class LabelledFilm:
-    """`patient` is empty where the labels do not say. `subgroups` has the table's other columns."""
+    """`patient` is empty where the labels do not say. `subgroups` has the table's other columns.
+
+    Sites and subgroups are in lower case, so that North and north are one.
+    """
 
     path: Path
     label: int
@@ -46,7 +49,11 @@ def row_file(row: Row) -> str:
 
 
 def row_age(row: Row) -> float | None:
-    return None if row["age"].lower() in ("na", "n/a", "unknown", "-", "?") else row.number("age")
+    return (
+        None
+        if row["age"].lower() in ("na", "nan", "n/a", "unknown", "-", "?")
+        else row.number("age")
+    )
 
 
 def read_labelled_films(folders: Iterable[Path]) -> list[LabelledFilm]:
@@ -87,10 +94,12 @@ def _from_table(table: Path) -> list[LabelledFilm]:
         film = LabelledFilm(
             path=_locate(row, folder, by_name),
             label=row_label(row),
-            site=row["site"] or folder.resolve().name,
+            site=row["site"].lower() or folder.resolve().name,
             patient=row["patient"] or row["patient_id"],
             age=row_age(row),
-            subgroups={name: cell for name, cell in row.cells.items() if name not in _OWN_COLUMNS},
+            subgroups={
+                name: cell.lower() for name, cell in row.cells.items() if name not in _OWN_COLUMNS
+            },
         )
         line, earlier = films.setdefault(film.path.resolve(), (row.line, film))
         if earlier.label != film.label:
@@ -143,7 +152,7 @@ def _with_nlm_reading(film: LabelledFilm) -> LabelledFilm:
         film,
         patient=min([film.path.stem, *re.findall(r"same pt as (\w+_[01])", text)]),
         age=float(age[1]) / {"y": 1, "month": 12, "day": 365}[age[2].lower()] if age else None,
-        subgroups={"sex": (sex[1] or sex[2]).upper()} if sex else {},
+        subgroups={"sex": (sex[1] or sex[2]).lower()} if sex else {},
     )
 
 

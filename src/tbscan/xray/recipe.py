@@ -23,7 +23,7 @@ class DetectorSettings:
     """
 
     weight: float = 0.08
-    svm_weight: float = 0.13
+    svm_weight: float = 0.16
     epochs: float = 16
     source: str = "auto"
 

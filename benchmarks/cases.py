@@ -88,8 +88,10 @@ def outputs(data: Path, scratch: Path) -> Iterator[Line]:
 
 
 def station(data: Path, scratch: Path) -> Iterator[Line]:
-    timed = station_speed.arrival_to_result() | station_speed.worklist_latency()
-    yield from (Line(case, "station", Timing(seconds)) for case, seconds in timed.items())
+    for how, seconds in station_speed.arrival_to_result().items():
+        yield Line(f"3000 x 3000 film, arrival to result, by {how}", "station", Timing(seconds))
+    view, seconds = max(station_speed.worklist_latency().items(), key=lambda timed: timed[1])
+    yield Line(f"Worklist of 50,000, slowest view ({view})", "station", Timing(seconds))
 
 
 def ct(data: Path, scratch: Path) -> Iterator[Line]:

@@ -89,6 +89,8 @@ def _inside_borders(pixels: np.ndarray) -> tuple[float, float, float, float]:
     for _ in range(2):
         top, bottom = _trim(pixels[:, left:right], top, bottom)
         left, right = _trim(pixels[top:bottom].T, left, right)
+        if (bottom - top, right - left) == pixels.shape:
+            break
     return top / rows, bottom / rows, left / columns, right / columns
 
 

@@ -93,6 +93,20 @@ def test_a_lost_scheduler_stops_the_command_with_its_rows_intact(cluster, tmp_pa
     assert {row["reason"] for row in read_rows(output)} == {"the file is empty"}
 
 
+def test_the_command_prints_none_of_dask_s_own_logs():
+    program = (
+        "import logging, tbscan.cli\n"
+        "def app(prog_name):\n"
+        "    import distributed\n"
+        "    for name in 'distributed.batched', 'tornado.application', 'asyncio', 'tbscan.api':\n"
+        "        logging.getLogger(name).error(name)\n"
+        "tbscan.cli.app = app\n"
+        "tbscan.cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stderr == "tbscan.api\n"
+
+
 def test_an_address_that_is_none_is_a_clear_error():
     with pytest.raises(TbscanError, match="No Dask scheduler answers at nonsense://"):
         list(run_batch(abs, [1], failed, scheduler="nonsense://127.0.0.1:1"))

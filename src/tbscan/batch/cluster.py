@@ -3,12 +3,11 @@
 A decoder that crashes or hangs so takes down neither a Dask worker nor its other tasks.
 """
 
-import logging
 import pickle
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from tbscan import __version__
@@ -57,7 +56,7 @@ def cluster_executor(work: Callable, address: str, timeout: float) -> Iterator[E
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise TbscanError(f"No Dask scheduler answers at {address}: {error}") from error
-    with _without_tracebacks(), client:
+    with client:
         try:
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS)
             client.register_plugin(_EndPoolsWithClient(name, client.id), name=name)
@@ -79,20 +78,6 @@ def cluster_executor(work: Callable, address: str, timeout: float) -> Iterator[E
             window=max(64, 4 * sum(client.nthreads().values())),
             collect=_collect,
         )
-
-
-@contextmanager
-def _without_tracebacks() -> Iterator[None]:
-    """The client logs pages of them when it loses the scheduler, which we report in one line."""
-
-    def is_plain(record: logging.LogRecord) -> bool:
-        return not record.exc_info
-
-    with ExitStack() as stack:
-        for log in map(logging.getLogger, ("distributed.client", "tornado.application")):
-            log.addFilter(is_plain)
-            stack.callback(log.removeFilter, is_plain)
-        yield
 
 
 def _run_item(name: str, item: bytes) -> Any:

@@ -48,6 +48,8 @@ def _tbscan(
 
 
 def main() -> None:
+    # Libraries log tracebacks of faults that we report in one line, and quote patients' headers.
+    logging.getLogger().addHandler(logging.NullHandler())
     messages = logging.getLogger("tbscan")
     messages.addHandler(logging.StreamHandler())
     messages.setLevel(logging.INFO)

@@ -87,12 +87,9 @@ def serve(
         "allow": allow or None,
         "pacs": pacs,
     }
-    # Only our own messages: those of the DICOM libraries quote headers.
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log = logging.getLogger("tbscan")
-    log.handlers = [handler]
-    log.setLevel(logging.INFO)
+    logging.getLogger("tbscan").handlers = [handler]
     changes = {name: value for name, value in given.items() if value is not None}
     run_station(_folder(data), changes, forget or (), jobs)
 

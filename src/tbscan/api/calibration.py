@@ -1,10 +1,10 @@
 """Chooses a site's own threshold from its results and confirmed diagnoses."""
 
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from tbscan.api.paths import PathName
 from tbscan.api.site_results import Person, read_site_results
 from tbscan.errors import TbscanError
 from tbscan.io.atomic import refuse_to_replace
@@ -18,10 +18,10 @@ MOST_SUBGROUP_VALUES = 12
 
 
 def calibrate(
-    results: str | PathLike[str],
-    labels: str | PathLike[str] | None = None,
+    results: PathName,
+    labels: PathName | None = None,
     *,
-    output: str | PathLike[str],
+    output: PathName,
     sensitivity: float = WHO_SENSITIVITY,
     budget: float | None = None,
     test_cost: float = 10.0,

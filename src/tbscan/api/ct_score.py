@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from tbscan.api.ct_job import ScanJob, examine
 from tbscan.api.ct_lungs import LungSource
 from tbscan.api.ct_result import FEATURE_COLUMNS, SCORE_COLUMNS, ScanResult
+from tbscan.api.paths import PathName, absolute
 from tbscan.batch import ResultFile, read_rows, run_batch
 from tbscan.ct.severity.model import ModelFile
 from tbscan.errors import TbscanError
@@ -25,8 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ScanResult", "ScoringRun", "Volume", "features", "measure", "score"]
 
-Scan: TypeAlias = str | os.PathLike[str] | Volume
-Location: TypeAlias = str | os.PathLike[str] | None
+Scan: TypeAlias = PathName | Volume
 
 
 def score(scans: Scan | Iterable[Scan], **options: Any) -> list[ScanResult]:
@@ -53,13 +53,13 @@ class ScoringRun:
     """
 
     scans: Scan | Iterable[Scan]
-    output: Location = None
-    model: Location = None
-    lungs: Location = None
-    clinical: Location = None
-    masks: Location = None
-    report: Location = None
-    run_file: Location = None
+    output: PathName | None = None
+    model: PathName | None = None
+    lungs: PathName | None = None
+    clinical: PathName | None = None
+    masks: PathName | None = None
+    report: PathName | None = None
+    run_file: PathName | None = None
     paper_features: bool = False
     jobs: int | None = None
     scheduler: str | None = None
@@ -79,7 +79,7 @@ class ScoringRun:
             [self.scans] if isinstance(self.scans, str | os.PathLike | Volume) else [*self.scans]
         )
         paths = [Path(scan) for scan in given if not isinstance(scan, Volume)]
-        found = find_scans(paths, exclude=_resolved(self.lungs))
+        found = find_scans(paths, exclude=absolute(self.lungs))
         for number, volume in enumerate(scan for scan in given if isinstance(scan, Volume)):
             name = f"volume-{number}"
             found.scans.append(ScanSource(name, Path(name).absolute(), volume=volume))
@@ -93,7 +93,7 @@ class ScoringRun:
     def __iter__(self) -> Generator[ScanResult, None, None]:
         if self.resume and self.output is None:
             raise TbscanError("Only a run with -o can be resumed: name its results file.")
-        job, run_file = self._job(), _resolved(self.run_file)
+        job, run_file = self._job(), absolute(self.run_file)
         index = job.report and job.report / "index.html"
         refuse_to_replace(*filter(None, (index, run_file)), overwrite=self.overwrite or self.resume)
         with ExitStack() as stack:
@@ -122,7 +122,7 @@ class ScoringRun:
             write_run_file(run_file, self.rows)
 
     def _job(self) -> ScanJob:
-        lungs = LungSource.resolve(_resolved(self.lungs))
+        lungs = LungSource.resolve(absolute(self.lungs))
         lungs.check_masks(self.found.scans)
         model, clinical = None, None
         if self.model:
@@ -131,7 +131,7 @@ class ScoringRun:
             clinical = self._clinical_values(model)
         elif self.run_file or self.clinical:
             raise TbscanError("--run-file and --clinical need a severity model: add --model.")
-        masks, report = _resolved(self.masks), _resolved(self.report)
+        masks, report = absolute(self.masks), absolute(self.report)
         return ScanJob(lungs, self.paper_features, model, clinical, masks, report)
 
     def _clinical_values(self, model: ModelFile) -> dict[str, dict[str, float]] | None:
@@ -153,7 +153,3 @@ class ScoringRun:
             resume=self.resume,
             overwrite=self.overwrite,
         )
-
-
-def _resolved(location: Location) -> Path | None:
-    return Path(location).absolute() if location else None

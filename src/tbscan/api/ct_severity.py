@@ -10,6 +10,7 @@ import numpy as np
 
 from tbscan.api.ct_cohort import LabelledScans, read_cohort
 from tbscan.api.ct_lungs import LungSource
+from tbscan.api.paths import PathName
 from tbscan.api.progress import log
 from tbscan.api.workers import Workers
 from tbscan.ct.severity.evaluation import Evaluation, baseline, cross_validate, performance
@@ -66,7 +67,7 @@ class SeverityOptions:
         return read_cohort(data, labels, self.lung_source, features, clinical, workers)
 
 
-def train(data: Path | str, output: Path | str, **options: Any) -> ModelFile:
+def train(data: PathName, output: PathName, **options: Any) -> ModelFile:
     """Choose a model by cross-validation, fit it on all scans and save it. Its `about` holds the
     nested cross-validation of that procedure. The options are `SeverityOptions`' fields."""
     settings, output = SeverityOptions(**options), Path(output)
@@ -81,7 +82,7 @@ def train(data: Path | str, output: Path | str, **options: Any) -> ModelFile:
 
 
 def evaluate(
-    data: Path | str, output: Path | str, model: Path | str | None = None, **options: Any
+    data: PathName, output: PathName, model: PathName | None = None, **options: Any
 ) -> dict[str, Any]:
     """Test a saved `model`, or else cross-validate them all. Writes predictions.csv, metrics.json,
     run.txt and report.html to the folder `output`, and returns what metrics.json holds."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from tbscan.api.extraction import Extraction, Sample
 from tbscan.api.lung_source import LungSource
+from tbscan.api.paths import Paths, as_paths
 from tbscan.api.progress import log
 from tbscan.api.workers import Workers
 from tbscan.errors import TbscanError
@@ -22,9 +22,6 @@ from tbscan.xray.features.registry import feature_set
 from tbscan.xray.fingerprint import matches
 from tbscan.xray.recipe import Recipe
 from tbscan.xray.settings import ADULT_AGE
-
-Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
-
 
 # Large collections need fewer copies of each film, and the cache would grow to many gigabytes.
 MOST_COPIES_IN_ALL = 8000
@@ -95,10 +92,6 @@ class Dataset:
     def extracted(self, name: str) -> list[np.ndarray]:
         """One array a film, before any codebook. Call it on accepted films only."""
         return [sample.extracted(feature_set(name)) for sample in self.samples]
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
 
 
 def load_dataset(

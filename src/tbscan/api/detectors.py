@@ -8,8 +8,8 @@ import numpy as np
 
 from tbscan.api.dataset import Dataset
 from tbscan.api.extraction import LESIONS
-from tbscan.api.networks import needing_torch
 from tbscan.api.progress import log
+from tbscan.api.train_extra import needing_torch
 from tbscan.errors import TbscanError
 from tbscan.io.cache import cache_folder, cached
 from tbscan.xray.detector import DETECTOR_INPUT, Detector

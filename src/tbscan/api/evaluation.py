@@ -1,16 +1,16 @@
 """Measures a recipe by cross-validation, or a trained model on films it has not seen."""
 
 import json
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tbscan.api.dataset import Dataset, Paths, load_dataset
+from tbscan.api.dataset import Dataset, load_dataset
 from tbscan.api.detectors import seen_by_detector, settle_detector
 from tbscan.api.fitting import Fitted, Training, fit, scores
 from tbscan.api.lung_source import LungSource
+from tbscan.api.paths import PathName, Paths
 from tbscan.api.predictions import Predictions, as_json
 from tbscan.api.progress import log
 from tbscan.api.workers import Workers
@@ -19,9 +19,8 @@ from tbscan.io.atomic import refuse_to_replace, write_atomically
 from tbscan.learn.folds import patient_folds
 from tbscan.report.evaluation import write_evaluation_report
 from tbscan.report.tables import write_table
-from tbscan.xray.model import XrayModel
+from tbscan.xray.model import SHIPPED_MODEL, XrayModel
 from tbscan.xray.recipe import Recipe, load_recipe
-from tbscan.xray.settings import SHIPPED_MODEL
 
 FORMAT_VERSION = 1
 OUTPUTS = ("predictions.csv", "across_sites.csv", "metrics.json", "report.html")
@@ -29,11 +28,11 @@ OUTPUTS = ("predictions.csv", "across_sites.csv", "metrics.json", "report.html")
 
 def evaluate(
     data: Paths,
-    output: str | PathLike[str],
+    output: PathName,
     *,
-    model: str | PathLike[str] | None = None,
-    recipe: str | PathLike[str] | None = None,
-    lungs: str | PathLike[str] | None = None,
+    model: PathName | None = None,
+    recipe: PathName | None = None,
+    lungs: PathName | None = None,
     folds: int = 5,
     seed: int = 0,
     checks: bool = True,

@@ -1,9 +1,9 @@
 """Where a job's lung masks come from: a network, or the user's own files."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
+from tbscan.api.paths import PathName
 from tbscan.errors import TbscanError
 from tbscan.io.annotations import MaskFolders, union_of_masks
 from tbscan.io.radiograph import Radiograph
@@ -19,9 +19,7 @@ class LungSource:
     masks: MaskFolders | None = None
 
     @classmethod
-    def of(
-        cls, lungs: str | PathLike[str] | None, default: LungFinder | None = None
-    ) -> "LungSource":
+    def of(cls, lungs: PathName | None, default: LungFinder | None = None) -> "LungSource":
         """`lungs` is a lung network's file, a folder of masks, or None."""
         if lungs and not Path(lungs).is_dir():
             return cls(LungFinder.load(Path(lungs)))

@@ -1,18 +1,16 @@
 """Trains the lung and quality networks, which see no TB label."""
 
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tbscan.api.dataset import Paths, as_paths
+from tbscan.api.paths import PathName, Paths, as_paths
 from tbscan.api.progress import log, logged
+from tbscan.api.train_extra import needing_torch
 from tbscan.api.workers import Workers
 from tbscan.errors import TbscanError
 from tbscan.io.annotations import Annotations, union_of_masks
@@ -40,7 +38,7 @@ class MaskedFilm:
 
 def train_lungs(
     data: Paths,
-    output: str | PathLike[str],
+    output: PathName,
     *,
     backbone: str = "light",
     steps: int = 2400,
@@ -68,10 +66,10 @@ def train_lungs(
         progress=partial(logged, what="Training", total=steps),
     )
     finder = lungs.LungFinder(graph, BACKBONES[backbone].side, f"DeepLabv3+ ({backbone})")
-    return save_lungs(finder, films if training is not films else [], Path(output))
+    return _save_lungs(finder, films if training is not films else [], Path(output))
 
 
-def save_lungs(finder: lungs.LungFinder, films: list[MaskedFilm], path: Path) -> dict[str, Any]:
+def _save_lungs(finder: lungs.LungFinder, films: list[MaskedFilm], path: Path) -> dict[str, Any]:
     overlaps: dict[str, list[float]] = {}
     for film in (film for film in films if film.held_out):
         found = finder(enhance(film.square))
@@ -89,7 +87,7 @@ def save_lungs(finder: lungs.LungFinder, films: list[MaskedFilm], path: Path) ->
 def train_quality(
     data: Paths,
     scans: Paths,
-    output: str | PathLike[str],
+    output: PathName,
     *,
     steps: int = 900,
     pretrained: bool = True,
@@ -108,16 +106,6 @@ def train_quality(
         films, bodies, steps=steps, pretrained=pretrained, seed=seed, progress=progress
     )
     write_container(Path(output), Container(viewer.KIND, {}, graphs={"quality": graph}))
-
-
-@contextmanager
-def needing_torch() -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise TbscanError(
-            f"Training a network needs {error.name}. Install tbscan with its train extra."
-        ) from error
 
 
 def masked_films(data: Paths) -> list[MaskedFilm]:

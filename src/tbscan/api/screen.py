@@ -1,6 +1,5 @@
 """Screen chest films for tuberculosis."""
 
-import os
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -9,6 +8,7 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from tbscan.api.paths import PathName, absolute, is_path
 from tbscan.api.screen_job import FilmInput, ScreenJob
 from tbscan.batch import ResultFile, read_rows, run_batch
 from tbscan.errors import TbscanError
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 __all__ = ["COLUMNS", "FilmResult", "ScreeningRun", "screen"]
 
-PathName: TypeAlias = str | os.PathLike[str]
 Film: TypeAlias = "PathName | np.ndarray"
 
 
@@ -68,7 +67,7 @@ class ScreeningRun:
         if self.resume and self.output is None:
             raise TbscanError("--resume needs -o, naming the file of the interrupted run.")
         settings = ScreeningSettings.resolve(
-            _absolute(self.model), _absolute(self.calibration), float(self.min_age)
+            absolute(self.model), absolute(self.calibration), float(self.min_age)
         )
         results, report = self._result_file(settings), self._report()
         films = self._inputs()
@@ -76,7 +75,7 @@ class ScreeningRun:
         first = next(films, None)
         if first is None:
             raise self._nothing_found()
-        masks, heatmaps, dicom = map(_absolute, (self.masks, self.heatmaps, self.dicom))
+        masks, heatmaps, dicom = map(absolute, (self.masks, self.heatmaps, self.dicom))
         job = ScreenJob(
             settings,
             masks,
@@ -118,10 +117,10 @@ class ScreeningRun:
                 raise self._nothing_found()
 
     def _inputs(self) -> Iterator[FilmInput]:
-        is_one = _is_path(self.films) or hasattr(self.films, "__array_interface__")
+        is_one = is_path(self.films) or hasattr(self.films, "__array_interface__")
         films: Iterable[Any] = [self.films] if is_one else self.films  # type: ignore[assignment]
         # Neighbouring paths are searched together, so that a film given twice gets one row.
-        for are_paths, group in groupby(enumerate(films), lambda film: _is_path(film[1])):
+        for are_paths, group in groupby(enumerate(films), lambda film: is_path(film[1])):
             if not are_paths:
                 yield from (FilmInput(array, f"array-{n}", f"array-{n}") for n, array in group)
                 continue
@@ -163,12 +162,3 @@ class ScreeningRun:
             f"Found no films to screen (other files skipped: {self.skipped}). "
             "Give PNG, JPEG, TIFF, BMP or DICOM files, or folders that hold them."
         )
-
-
-def _is_path(film: object) -> bool:
-    return isinstance(film, str | os.PathLike)
-
-
-def _absolute(path: PathName | None) -> Path | None:
-    """Workers on a cluster have other working directories."""
-    return None if path is None else Path(path).absolute()

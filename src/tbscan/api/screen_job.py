@@ -1,6 +1,6 @@
 """What a worker does with one input of a screening batch.
 
-The parent process imports this too, so the image libraries are imported inside the methods.
+The parent process imports this too, so the readers and reports are imported inside the methods.
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from tbscan.errors import TbscanError
 from tbscan.io.atomic import write_atomically
 from tbscan.report.film_result import FilmResult
-from tbscan.xray.settings import SHIPPED_MODEL, ScreeningSettings
+from tbscan.xray.model import SHIPPED_MODEL
+from tbscan.xray.settings import ScreeningSettings
 
 if TYPE_CHECKING:
     import numpy as np

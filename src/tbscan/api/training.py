@@ -1,14 +1,14 @@
 """Trains an X-ray model."""
 
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from tbscan.api.dataset import Paths, load_dataset
+from tbscan.api.dataset import load_dataset
 from tbscan.api.detectors import seen_by_detector, settle_detector
 from tbscan.api.fitting import Training, fit
 from tbscan.api.lung_source import LungSource
+from tbscan.api.paths import PathName, Paths
 from tbscan.api.predictions import Predictions, as_json
 from tbscan.api.progress import log
 from tbscan.api.workers import Workers
@@ -19,10 +19,10 @@ from tbscan.xray.recipe import load_recipe
 
 def train(
     data: Paths,
-    output: str | PathLike[str],
+    output: PathName,
     *,
-    recipe: str | PathLike[str] = "default",
-    lungs: str | PathLike[str] | None = None,
+    recipe: PathName = "default",
+    lungs: PathName | None = None,
     seed: int = 0,
     checks: bool = True,
     jobs: int | None = None,

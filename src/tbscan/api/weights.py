@@ -1,9 +1,9 @@
 """Prepares a machine that will have no network."""
 
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
+from tbscan.api.paths import PathName
 from tbscan.errors import TbscanError
 from tbscan.nets.imagenet import ARCHITECTURES, bound_graph
 from tbscan.nets.weights import weights_folder
@@ -11,7 +11,7 @@ from tbscan.xray import backbone
 from tbscan.xray.recipe import RECIPES, load_recipe
 
 
-def fetch(folder: str | PathLike[str] | None = None, networks: Iterable[str] = ()) -> Path:
+def fetch(folder: PathName | None = None, networks: Iterable[str] = ()) -> Path:
     """Download what the built-in recipes need, and any other `networks`. Returns the folder."""
     target, wanted = Path(folder or weights_folder()), set(networks)
     if unknown := wanted - set(ARCHITECTURES):

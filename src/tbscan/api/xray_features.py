@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tbscan.api.dataset import Paths, as_paths
 from tbscan.api.lung_source import LungSource
+from tbscan.api.paths import PathName, Paths, as_paths
 from tbscan.api.progress import logged
 from tbscan.batch import ResultFile, read_rows, run_batch
 from tbscan.errors import TbscanError
@@ -25,11 +24,11 @@ DEFAULT_SETS = ("texture", "lbp", "gist", "hog", "phog")
 
 def features(
     paths: Paths,
-    output: str | PathLike[str],
+    output: PathName,
     *,
     sets: Iterable[str] | None = None,
-    model: str | PathLike[str] | None = None,
-    lungs: str | PathLike[str] | None = None,
+    model: PathName | None = None,
+    lungs: PathName | None = None,
     checks: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,

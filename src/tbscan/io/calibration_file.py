@@ -19,6 +19,11 @@ class Calibration:
     chosen_for: str
 
 
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 100:
+        raise ValueError("its threshold is not between 0 and 100")
+
+
 def write_calibration(path: Path, calibration: Calibration) -> None:
     content = {"format_version": FORMAT_VERSION, **asdict(calibration)}
     write_atomically(path, json.dumps(content, indent=1).encode())
@@ -33,6 +38,5 @@ def read_calibration(path: Path) -> Calibration:
         content = json.loads(path.read_bytes())
         if (version := content["format_version"]) > FORMAT_VERSION:
             raise TbscanError(f"{path} has format version {version}. Upgrade tbscan to open it.")
-        if not 0 <= content["threshold"] <= 100:
-            raise ValueError("its threshold is not between 0 and 100")
+        check_threshold(content["threshold"])
         return Calibration(content["model"], float(content["threshold"]), content["chosen_for"])

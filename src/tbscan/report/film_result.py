@@ -1,9 +1,8 @@
 """What screening says about one film, in the form that every output shares."""
 
 from dataclasses import dataclass, fields
-from typing import Literal
 
-Decision = Literal["refer", "no_referral", "review"]
+from tbscan.xray.assessment import Decision
 
 DECISION_WORDS = {
     "refer": "Refer for testing",

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tbscan.errors import TbscanError
+from tbscan.io.calibration_file import check_threshold
 from tbscan.io.container import Container, blaming, read_container, write_container
 from tbscan.learn.hybrid import Hybrid
 from tbscan.xray import fingerprint
@@ -15,7 +16,9 @@ from tbscan.xray.detector import Detector
 from tbscan.xray.lungs import LungFinder
 from tbscan.xray.recipe import Recipe
 from tbscan.xray.scorer import Scorer, needed_sets
-from tbscan.xray.settings import MODEL_KIND, SHIPPED_MODEL
+
+MODEL_KIND = "X-ray model"
+SHIPPED_MODEL = Path(__file__).parent / "weights" / "default.tbscan"
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,7 @@ class XrayModel:
     digest: str = ""
 
     def __post_init__(self) -> None:
-        if not 0 <= self.threshold <= 100:
-            raise ValueError("its threshold is not between 0 and 100")
+        check_threshold(self.threshold)
 
     def save(self, path: Path) -> None:
         scorer = self.scorer

@@ -2,13 +2,12 @@
 
 from tbscan.errors import InputError, TbscanError
 from tbscan.io.radiograph import Radiograph
-from tbscan.xray import quality
+from tbscan.xray import backbone, quality
 from tbscan.xray.assessment import Assessment
 from tbscan.xray.detector import heat_map
 from tbscan.xray.intake import take_in
 from tbscan.xray.model import XrayModel
 from tbscan.xray.settings import ScreeningSettings
-from tbscan.xray.thorax import Thorax
 from tbscan.xray.zones import zones
 
 
@@ -31,7 +30,7 @@ class Screener:
         refer = score >= self.settings.threshold
         if not refer and (reason := quality.check_before_clearing(chest.lungs)):
             return Assessment("review", reason=reason)
-        heat = None if logits is None else heat_map(logits, Thorax.around(chest.lungs))
+        heat = None if logits is None else heat_map(logits, backbone.see(chest).thorax)
         return Assessment(
             "refer" if refer else "no_referral",
             score,

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from tbscan.errors import TbscanError
 from tbscan.io.calibration_file import read_calibration
-from tbscan.io.container import blaming, read_container
+from tbscan.xray.model import SHIPPED_MODEL, XrayModel
+from tbscan.xray.scorer import needed_sets
 
-MODEL_KIND = "X-ray model"
-SHIPPED_MODEL = Path(__file__).parent / "weights" / "default.tbscan"
 ADULT_AGE = 15
 
 
@@ -25,14 +24,8 @@ class ScreeningSettings:
     ) -> "ScreeningSettings":
         """Also fetches any weights that the model needs, so that workers never do."""
         path = (model or SHIPPED_MODEL).absolute()
-        stored = read_container(path, MODEL_KIND)
-        with blaming(path, MODEL_KIND):
-            threshold = float(stored.manifest["threshold"])
-            if not 0 <= threshold <= 100:
-                raise ValueError("its threshold is not between 0 and 100")
-            from tbscan.xray.features.registry import feature_set
-
-            sets = [feature_set(name) for name in stored.manifest["recipe"]["sets"]]
+        stored = XrayModel.load(path)
+        threshold = stored.threshold
         if calibration:
             chosen = read_calibration(calibration)
             if chosen.model != stored.digest:
@@ -41,6 +34,6 @@ class ScreeningSettings:
                     f"{stored.digest}. Screen with that model, or calibrate this one."
                 )
             threshold = chosen.threshold
-        for one in sets:
+        for one in needed_sets(stored.scorer.recipe):
             one.prepare()
         return cls(path, stored.digest, threshold, min_age)

@@ -36,6 +36,10 @@ class Thorax:
         tall, wide = MARGIN * (bottom - top), MARGIN * (right - left)
         return cls(top - tall, bottom + tall, left - wide, right + wide)
 
+    @property
+    def middle(self) -> int:
+        return round((self.left + self.right) / 2)
+
     def _to_square(self, side: int) -> NDArray[np.float64]:
         across, down = (self.right - self.left) / side, (self.bottom - self.top) / side
         return np.array(

@@ -16,10 +16,9 @@ def zones(heat: NDArray[np.float32], lungs: NDArray[np.bool_], mirrored: bool) -
     A film with the heart on the wrong side is mirrored or shows dextrocardia. Pixels cannot tell
     which, so its zones have no side.
     """
-    thorax = Thorax.around(lungs)
     rows = np.flatnonzero(lungs.any(axis=1))
     thirds = [rows[0] + (rows[-1] - rows[0]) * third // 3 for third in (1, 2)]
-    middle = midline(lungs) or round((thorax.left + thorax.right) / 2)
+    middle = midline(lungs) or Thorax.around(lungs).middle
     marked = heat >= max(FAINTEST, SHARE_OF_PEAK * heat.max())
     names = (
         f"{level} (side uncertain)" if mirrored else f"{side} {level}"

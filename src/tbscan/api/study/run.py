@@ -2,11 +2,11 @@
 
 import shutil
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
-from tbscan.api.dataset import Paths, load_dataset
+from tbscan.api.dataset import load_dataset
 from tbscan.api.lung_source import LungSource
+from tbscan.api.paths import PathName, Paths
 from tbscan.api.progress import log
 from tbscan.api.study import published
 from tbscan.api.study.default_recipe import default_outcomes
@@ -30,13 +30,13 @@ STEPS_FOLDER = "study-steps"
 
 def study(
     data: Paths,
-    output: str | PathLike[str],
+    output: PathName,
     *,
     sets: Iterable[str] | None = None,
-    recipe: str | PathLike[str] = "paper",
+    recipe: PathName = "paper",
     repeats: int = 1,
     with_default: bool = False,
-    lungs: str | PathLike[str] | None = None,
+    lungs: PathName | None = None,
     seed: int = 0,
     checks: bool = False,
     jobs: int | None = None,

@@ -65,6 +65,24 @@ def test_a_test_closes_the_referral_but_not_a_later_one(store, add_film):
     assert [row["label"] for row in csv_rows("".join(export_csv(store)))] == ["negative", ""]
 
 
+def test_a_test_after_treatment_leaves_the_first_diagnosis_standing(store, add_film):
+    def labels():
+        return [row["label"] for row in csv_rows("".join(export_csv(store)))]
+
+    person = add_film(80, "A")["person"]
+    add_test(store, person, "positive", "")
+    add_film(60, "A")
+    add_test(store, person, "negative", "six months on")
+    assert labels() == ["positive", "negative"]
+    assert person_details(store, person)["test"] == "negative"
+    add_film(55, "A")
+    add_test(store, person, None, "")
+    assert labels() == ["positive", "", ""]
+    add_test(store, person, None, "")
+    add_test(store, person, "negative", "")
+    assert labels() == ["negative"] * 3
+
+
 def test_the_export_has_both_decisions_and_no_names_or_formulas(store, add_film):
     named = as_bytes(dicom_film(PatientID="007", PatientName="Secret^Name", PatientSex="F"))
     overridden = add_film(10.5, content=named)

@@ -36,7 +36,7 @@ def summarise(store: Store, db: sqlite3.Connection, person: int) -> None:
         "last_received": films[-1]["received"],
         "score": max((film["score"] for film in films if film["score"] is not None), default=None),
         "decision": min(decisions, key=_MOST_URGENT_FIRST.index),
-        "test": films[0]["label"],
+        "test": next((film["label"] for film in reversed(films) if film["label"]), None),
         # A reader who has looked at a flagged film has dealt with it.
         "flagged": any(film["flag"] and not film["reader_decision"] for film in films),
         "awaiting_reading": "review" in decisions,
@@ -111,10 +111,13 @@ def add_reading(store: Store, film: int, decision: str, reader: str, note: str) 
 
 
 def add_test(store: Store, person: int, result: str | None, note: str) -> None:
-    """A test says nothing about films taken later. A `result` of None withdraws the last entry."""
+    """For the films since the last test. A `result` of None withdraws that test."""
     with store.transaction() as db:
         found = store.first("SELECT id AS person, last_film FROM people WHERE id = ?", person)
         if found is None:
             raise NotFoundError(f"There is no person {person}.")
+        if result is None:
+            last = "SELECT last_film FROM standing_tests WHERE person = ? ORDER BY last_film DESC"
+            found |= store.first(last, person) or {}
         store.insert("tests", found | {"entered": timestamp(), "result": result, "note": note})
         summarise(store, db, person)

@@ -58,7 +58,7 @@ CREATE TABLE readings (
 );
 CREATE INDEX readings_by_film ON readings (film);
 
--- Confirmatory tests. The latest counts, for the person's films up to `last_film`.
+-- Confirmatory tests. Each is for the person's films up to `last_film` that had no test before.
 CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
@@ -101,12 +101,18 @@ CREATE TABLE outbox (
     attempts INTEGER NOT NULL DEFAULT 0
 );
 
+-- An entry with no new film since the last one corrects or withdraws that one.
+CREATE VIEW standing_tests AS
+SELECT * FROM tests AS test WHERE result IS NOT NULL AND id = (
+    SELECT max(id) FROM tests WHERE person = test.person AND last_film = test.last_film
+);
+
 CREATE VIEW cases AS
 SELECT films.*, results.*, (
     SELECT decision FROM readings WHERE readings.film = films.id ORDER BY id DESC LIMIT 1
 ) AS reader_decision, (
-    SELECT CASE WHEN films.id <= last_film THEN result END FROM tests
-    WHERE tests.person = films.person ORDER BY id DESC LIMIT 1
+    SELECT result FROM standing_tests AS test
+    WHERE test.person = films.person AND last_film >= films.id ORDER BY last_film LIMIT 1
 ) AS label
 FROM films JOIN results ON results.film = films.id;
 

@@ -1,8 +1,10 @@
 """Every form a scan comes in gives the same volume, or says what is wrong."""
 
 import copy
+import gc
 import itertools
 import random
+import tracemalloc
 
 import nibabel
 import numpy as np
@@ -149,6 +151,20 @@ def test_series_are_never_mixed(tmp_path):
     assert len({scan.name for scan in scans}) == len({scan.output_name for scan in scans}) == 5
     for scan in scans:
         assert_is_the_scan(scan.read())
+
+
+def test_finding_scans_keeps_no_slice_in_memory(tmp_path):
+    for number in range(20):
+        write_dicom(tmp_path / str(number), dicom_slices(SCAN))
+    find_scans([tmp_path])
+    tracemalloc.start()
+    found = find_scans([tmp_path])
+    gc.collect()
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [len(scan.frames) for scan in found.scans] == [len(HU)] * 20
+    # A slice's header takes about 1,000 bytes.
+    assert kept < 200 * 20 * len(HU)
 
 
 def test_a_prone_patient_keeps_left_on_the_left(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from tbscan.errors import TbscanError
 from tbscan.station.settings import changed_settings, save_settings
-from tbscan.xray.settings import SHIPPED_MODEL
+from tbscan.xray.model import SHIPPED_MODEL
 from tests.clinic import calibration_file, chest, installed, png, tbscan
 from tests.station.harness import serving
 

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from tbscan.errors import TbscanError
 from tbscan.xray import lungs
-from tbscan.xray.model import XrayModel
+from tbscan.xray.model import SHIPPED_MODEL, XrayModel
 from tbscan.xray.recipe import load_recipe
-from tbscan.xray.settings import SHIPPED_MODEL
 
 
 def rewritten(path, change):

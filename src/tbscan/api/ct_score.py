@@ -1,7 +1,7 @@
 """Measure CT scans, and score their severity."""
 
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,11 +13,13 @@ from tbscan.api.ct_lungs import LungSource
 from tbscan.api.ct_result import FEATURE_COLUMNS, SCORE_COLUMNS, ScanResult
 from tbscan.api.paths import PathName, absolute
 from tbscan.batch import ResultFile, read_rows, run_batch
+from tbscan.batch.rows import Row
 from tbscan.ct.severity.model import ModelFile
 from tbscan.errors import TbscanError
 from tbscan.io.atomic import refuse_to_replace
 from tbscan.io.ct_labels import ScanTable
 from tbscan.io.ct_sources import FoundScans, ScanSource, find_scans
+from tbscan.io.spool import Spool
 from tbscan.io.volume import Volume
 from tbscan.report.ct_run_file import write_run_file
 
@@ -49,7 +51,7 @@ class ScoringRun:
     """A batch. Iterate over it, once, to run it. The options are those of `tbscan ct score`.
 
     Volumes come after the files, named `volume-0` and so on. With `resume`, only new results are
-    yielded, while `rows` gathers the earlier ones as well.
+    yielded, while `measured` and `unmeasured` count the earlier ones as well.
     """
 
     scans: Scan | Iterable[Scan]
@@ -67,28 +69,34 @@ class ScoringRun:
     overwrite: bool = False
     timeout: float = 600
 
-    rows: list[dict[str, Any]] = field(default_factory=list, init=False)
+    measured: int = field(default=0, init=False)
+    unmeasured: int = field(default=0, init=False)
 
     @property
     def columns(self) -> tuple[str, ...]:
         return FEATURE_COLUMNS if self.paper_features else SCORE_COLUMNS
 
     @cached_property
+    def _given(self) -> list[Scan]:
+        return [self.scans] if isinstance(self.scans, str | os.PathLike | Volume) else [*self.scans]
+
+    @cached_property
     def found(self) -> FoundScans:
-        given = (
-            [self.scans] if isinstance(self.scans, str | os.PathLike | Volume) else [*self.scans]
-        )
-        paths = [Path(scan) for scan in given if not isinstance(scan, Volume)]
+        """The scans among the files."""
+        paths = [Path(scan) for scan in self._given if not isinstance(scan, Volume)]
         found = find_scans(paths, exclude=absolute(self.lungs))
-        for number, volume in enumerate(scan for scan in given if isinstance(scan, Volume)):
-            name = f"volume-{number}"
-            found.scans.append(ScanSource(name, Path(name).absolute(), volume=volume))
-        if not found.scans:
+        if not found.scans and len(paths) == len(self._given):
             raise TbscanError(
                 f"Found no CT scans (other files skipped: {found.skipped_files}). "
                 "Give NIfTI files, or folders that hold an axial DICOM series."
             )
         return found
+
+    def _sources(self) -> Iterator[ScanSource]:
+        yield from self.found.scans
+        for number, volume in enumerate(one for one in self._given if isinstance(one, Volume)):
+            name = f"volume-{number}"
+            yield ScanSource(name, Path(name).absolute(), volume=volume)
 
     def __iter__(self) -> Generator[ScanResult, None, None]:
         if self.resume and self.output is None:
@@ -96,13 +104,14 @@ class ScoringRun:
         job, run_file = self._job(), absolute(self.run_file)
         index = job.report and job.report / "index.html"
         refuse_to_replace(*filter(None, (index, run_file)), overwrite=self.overwrite or self.resume)
+        rows = Spool[Row]()
         with ExitStack() as stack:
             results = self.output and stack.enter_context(self._result_file(Path(self.output), job))
-            if results:
-                self.rows += read_rows(results.path)
+            for row in read_rows(results.path) if results else ():
+                self._note(row, rows)
             batch = run_batch(
                 job,
-                [scan for scan in self.found.scans if not (results and scan.name in results)],
+                (scan for scan in self._sources() if not (results and scan.name in results)),
                 job.failed,
                 jobs=self.jobs,
                 scheduler=self.scheduler,
@@ -110,20 +119,25 @@ class ScoringRun:
                 ordered=not results,
             )
             for result in stack.enter_context(closing(batch)):
-                self.rows.append(result.row())
+                self._note(result.row(), rows)
                 if results:
-                    results.write(self.rows[-1])
+                    results.write(result.row())
                 yield result
         if index:
             from tbscan.report.ct_scan import write_index
 
-            write_index(index, self.rows)
+            write_index(index, rows)
         if run_file:
-            write_run_file(run_file, self.rows)
+            write_run_file(run_file, rows)
+
+    def _note(self, row: Row, rows: Spool[Row]) -> None:
+        rows.add(row["scan"], row)
+        self.measured += not row["reason"]
+        self.unmeasured += bool(row["reason"])
 
     def _job(self) -> ScanJob:
         lungs = LungSource.resolve(absolute(self.lungs))
-        lungs.check_masks(self.found.scans)
+        lungs.check_masks(self._sources())
         model, clinical = None, None
         if self.model:
             model = ModelFile.load(Path(self.model))
@@ -139,7 +153,7 @@ class ScoringRun:
             return None
         if not self.clinical:
             raise TbscanError(f"The model needs {', '.join(needed)}. Give a table with --clinical.")
-        table = ScanTable.read(Path(self.clinical), self.found.scans, complete=False)
+        table = ScanTable.read(Path(self.clinical), self._sources(), complete=False)
         return table.clinical(table.clinical_columns(needed))
 
     def _result_file(self, path: Path, job: ScanJob) -> ResultFile:

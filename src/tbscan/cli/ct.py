@@ -171,13 +171,12 @@ def _print_run(run: "ScoringRun", shown: tuple[str, ...]) -> None:
         total=None if run.resume else len(run.found.scans),
         unit="scans",
     )
-    unscored = sum(bool(row["reason"]) for row in run.rows)
-    lines = [f"Scans measured: {len(run.rows) - unscored}. Not measured: {unscored}."]
+    lines = [f"Scans measured: {run.measured}. Not measured: {run.unmeasured}."]
     if run.found.skipped_files:
         lines.append(f"Files skipped because they are not axial CT: {run.found.skipped_files}")
     if run.report:
         lines.append(f"Report: {Path(run.report) / 'index.html'}")
-    batch.finish("\n".join(lines), unscored)
+    batch.finish("\n".join(lines), run.unmeasured)
 
 
 def _print_figures(metrics: Mapping[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import fnmatch
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,23 +48,21 @@ class ScanTable:
     rows: Mapping[str, Row]
 
     @classmethod
-    def read(cls, path: Path, scans: Sequence[ScanSource], *, complete: bool = True) -> "ScanTable":
+    def read(cls, path: Path, scans: Iterable[ScanSource], *, complete: bool = True) -> "ScanTable":
         """`complete` demands a scan for every row."""
         by_alias = defaultdict(list)
         for scan in scans:
             for alias in _aliases(scan):
-                by_alias[alias].append(scan)
+                by_alias[alias].append(scan.name)
         rows: dict[str, Row] = {}
         for row in read_table(path, _SCAN_COLUMNS):
             name = next((row[column] for column in _SCAN_COLUMNS if column in row.cells), "")
             found = by_alias[_plain(name)]
             if len(found) > 1:
-                raise row.error(
-                    f"'{name}' could be {found[0].name} or {found[1].name}. Give its path."
-                )
+                raise row.error(f"'{name}' could be {found[0]} or {found[1]}. Give its path.")
             if not found and complete:
                 raise row.error(f"there is no scan named '{name}'. Correct or remove the row.")
-            if found and (earlier := rows.setdefault(found[0].name, row)).cells != row.cells:
+            if found and (earlier := rows.setdefault(found[0], row)).cells != row.cells:
                 raise row.error(f"'{name}' is also in row {earlier.line}, with other values.")
         if not rows:
             raise TbscanError(f"{path} names none of the scans.")

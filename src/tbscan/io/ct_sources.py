@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +15,14 @@ from tbscan.io.ct_dicom import read_series
 from tbscan.io.ct_dicom_frames import Frame, frames_of
 from tbscan.io.ct_nifti import is_nifti, read_nifti, without_suffix
 from tbscan.io.discovery import IMAGE_SUFFIXES, MASK_FOLDERS, Found, find_films, output_name
+from tbscan.io.spool import Spool
 from tbscan.io.volume import Volume
 
 _OUR_MASKS = re.compile(r"-[0-9a-f]{12}-(lungs|findings)\.nii\.gz$")
 _SCREENSHOT_CLASSES = "1.2.840.10008.5.1.4.1.1.7"
 
 SeriesKey = tuple[str, str, str]
+Header = tuple[SeriesKey, list[Frame]]
 
 
 @dataclass(frozen=True)
@@ -57,32 +59,34 @@ class ScanSource:
 
 @dataclass(frozen=True)
 class FoundScans:
-    scans: list[ScanSource]
+    """`scans` are in the order of their names. An archive has too many slices for a list."""
+
+    scans: Spool[ScanSource]
     skipped_files: int
 
 
 def find_scans(paths: Iterable[Path], exclude: Path | None = None) -> FoundScans:
     """`exclude` is the user's mask file or folder, which may lie among the scans."""
     named = set(paths := list(paths))
-    scans, skipped = [], 0
-    series: dict[SeriesKey, list[Frame]] = defaultdict(list)
+    scans, headers, skipped = Spool[ScanSource](), Spool[Header](), 0
     for found in find_films(paths):
         path = found.path
         try:
             if path not in named and _is_bystander(found, exclude):
                 skipped += 1
             elif is_nifti(path):
-                scans.append(ScanSource(str(path), _absolute(path)))
+                scans.add(str(path), ScanSource(str(path), _absolute(path)))
             else:
                 key, frames = _read_header(path)
-                series[key] += frames
+                headers.add(repr(key), (key, frames))
         except InputError as error:
             if isinstance(error, SkippedInputError) and path not in named:
                 skipped += 1
             else:
-                scans.append(ScanSource(str(path), _absolute(path), problem=str(error)))
-    scans += _name_series(series, relative=not all(path.is_absolute() for path in paths))
-    return FoundScans(sorted(scans, key=lambda scan: scan.name), skipped)
+                scans.add(str(path), ScanSource(str(path), _absolute(path), problem=str(error)))
+    for scan in _name_series(headers, relative=not all(path.is_absolute() for path in paths)):
+        scans.add(scan.name, scan)
+    return FoundScans(scans, skipped)
 
 
 def _absolute(path: Path) -> Path:
@@ -101,7 +105,7 @@ def _is_bystander(found: Found, exclude: Path | None) -> bool:
     )
 
 
-def _read_header(path: Path) -> tuple[SeriesKey, list[Frame]]:
+def _read_header(path: Path) -> Header:
     with blaming_file(path, "DICOM or NIfTI"):
         header = dcmread(path, stop_before_pixels=True, force=True)
         if not header.get("Modality"):
@@ -138,17 +142,19 @@ def _copies(frames: list[Frame]) -> list[list[Frame]]:
     return list(folders.values()) if distinct > 1.2 * len(heights) else [frames]
 
 
-def _name_series(series: dict[SeriesKey, list[Frame]], relative: bool) -> list[ScanSource]:
-    homes: dict[Path, list[tuple[SeriesKey, list[Frame]]]] = defaultdict(list)
-    for key, frames in series.items():
-        for copy in _copies(frames):
-            homes[Path(os.path.commonpath({frame.path for frame in copy}))].append((key, copy))
-    scans = []
-    for home, housed in homes.items():
+def _series(headers: Spool[Header]) -> Iterator[tuple[Path, SeriesKey, list[Frame]]]:
+    """Each scan's slices, with the folder (or the one file) that holds them all."""
+    for files in headers.groups():
+        for copy in _copies([frame for _, frames in files for frame in frames]):
+            yield Path(os.path.commonpath({frame.path for frame in copy})), files[0][0], copy
+
+
+def _name_series(headers: Spool[Header], relative: bool) -> Iterator[ScanSource]:
+    uids = Counter((str(home), key[2]) for home, key, _ in _series(headers))
+    housed = Counter(home for home, _ in uids.elements())
+    for home, key, frames in _series(headers):
         name = os.path.relpath(home) if relative else str(home)
-        uids = [key[2] for key, _ in housed]
-        for key, frames in housed:
-            tag = key[2] if uids.count(key[2]) == 1 else "-".join(key)
-            suffix = "#" + re.sub(r"[^\w.-]", "_", tag) if len(housed) > 1 else ""
-            scans.append(ScanSource(name + suffix, home, tuple(frames)))
-    return scans
+        if housed[str(home)] > 1:
+            tag = key[2] if uids[str(home), key[2]] == 1 else "-".join(key)
+            name += "#" + re.sub(r"[^\w.-]", "_", tag)
+        yield ScanSource(name, home, tuple(frames))

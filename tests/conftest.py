@@ -6,6 +6,9 @@ import pydicom
 import pytest
 from hypothesis import settings
 
+from benchmarks.ct_scans import coarsened, public_scan
+from tbscan.io.volume import Volume
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -16,6 +19,13 @@ def data():
     if not os.environ.get("TBSCAN_DATA"):
         pytest.skip("TBSCAN_DATA does not name a folder of real films and scans")
     return Path(os.environ["TBSCAN_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def small_scan(data):
+    """A real chest CT at half its resolution."""
+    volume = coarsened(public_scan(data, "lidc-0028"))
+    return Volume.from_array(volume.hu[6:], volume.affine)
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,10 @@ from tbscan.batch import read_rows, run_batch
 from tbscan.errors import TbscanError
 from tests.batch.jobs import failed, square_or_misbehave
 from tests.clinic import chest, free_port, png, tbscan, until
+from tests.manual.pages import commands, replaced
 
 pytest.importorskip("distributed")
+MANUAL_ADDRESS = "tcp://127.0.0.1:8786"
 
 
 @pytest.fixture(scope="module")
@@ -21,12 +23,12 @@ def cluster(pytestconfig, tmp_path_factory):
     """A scheduler and two workers, started as the manual says."""
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", address, "--nthreads", "1", "--no-nanny", *local]
+    scheduler, worker = commands("batches", program="dask")
+    worker = [*replaced(worker, MANUAL_ADDRESS, address), "--nthreads", "1", "--no-nanny"]
     folder = tmp_path_factory.mktemp("dask")
     with ExitStack() as stack:
         processes = []
-        for arguments in (["scheduler", "--port", str(port), *local], worker, worker):
+        for arguments in ([*scheduler, "--port", str(port)], worker, worker):
             log = stack.enter_context((folder / f"{len(processes)}.log").open("w"))
             process = subprocess.Popen(
                 [sys.executable, "-m", "dask", *arguments],
@@ -51,6 +53,14 @@ def test_a_cluster_gives_the_rows_of_a_local_run(cluster, tmp_path, monkeypatch)
     assert [row.score is None for row in local] == [False] * 4 + [True]
     assert screen(".", scheduler=address, masks="masks") == local
     until(lambda: not any(psutil.Process(worker.pid).children() for worker in workers))
+
+
+def test_the_manual_s_example_runs(cluster, tmp_path):
+    (example,) = (arguments for arguments in commands("batches") if "--scheduler" in arguments)
+    (tmp_path / "film.png").write_bytes(png(chest()))
+    example = replaced(replaced(example, MANUAL_ADDRESS, cluster[0]), "/archive", tmp_path)
+    assert tbscan(*example, cwd=tmp_path).returncode == 0
+    assert len(list(read_rows(tmp_path / "results.csv"))) == 1
 
 
 def test_a_crash_costs_one_row_and_no_dask_worker(cluster):

@@ -12,10 +12,9 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.ct_accuracy import graded
-from benchmarks.ct_scans import coarsened, dicom_slices, public_scan, write_dicom, write_nifti
+from benchmarks.ct_scans import dicom_slices, write_dicom, write_nifti
 from tbscan.cli.ct import app
 from tbscan.ct.measurements import MEASURED
-from tbscan.io.volume import Volume
 
 
 def run(*arguments):
@@ -24,17 +23,11 @@ def run(*arguments):
 
 
 @pytest.fixture(scope="module")
-def small(data):
-    volume = coarsened(public_scan(data, "lidc-0028"))
-    return Volume.from_array(volume.hu[6:], volume.affine)
-
-
-@pytest.fixture(scope="module")
-def scored(small, tmp_path_factory):
+def scored(small_scan, tmp_path_factory):
     """One scan in three forms, and a broken file."""
     folder = tmp_path_factory.mktemp("ct")
-    write_dicom(folder / "in" / "a-dicom", dicom_slices(small))
-    image = nibabel.load(write_nifti(folder / "in" / "b" / "ct.nii.gz", small))
+    write_dicom(folder / "in" / "a-dicom", dicom_slices(small_scan))
+    image = nibabel.load(write_nifti(folder / "in" / "b" / "ct.nii.gz", small_scan))
     nibabel.save(image.as_reoriented([[2, -1], [0, 1], [1, -1]]), folder / "in" / "c<i>.nii")
     (folder / "in" / "d.nii.gz").write_bytes(b"broken")
     options = "--masks", folder / "masks", "--report", folder / "report"
@@ -119,12 +112,12 @@ def test_scoring_imports_neither_scikit_learn_nor_matplotlib():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
-def test_severity_from_synthetic_graded_disease(scored, small, tmp_path):
+def test_severity_from_synthetic_graded_disease(scored, small_scan, tmp_path):
     """Implanted in one real scan, and laid out as ImageCLEF's data is."""
     lungs = np.asarray(nibabel.load(scored[2][1]["lung_mask"]).dataobj).T > 0
     random, lines = np.random.default_rng(0), ["Filename,md_Relapse,SVR_Severity,severity"]
     for number, score in enumerate([1, 5, 1, 4, 2, 5, 1, 4, 2, 5]):
-        scan = graded(small, lungs, score, random)
+        scan = graded(small_scan, lungs, score, random)
         scan.hu[0, 0, 0] += number
         write_nifti(tmp_path / "data" / f"TRN_{number}.nii", scan)
         lines.append(f"TRN_{number}.nii,{number % 3 // 2},{'HIGH' if score < 4 else 'LOW'},{score}")

@@ -21,11 +21,23 @@ from tbscan.errors import TbscanError
 from tests.ct.phantoms import synthetic_cohort
 
 
+def test_the_forest_is_as_close_to_scikit_learn_s_as_another_seed_is():
+    seen, unseen = np.random.default_rng(0).normal(size=(2, 100, 4))
+    scores = np.clip(np.rint(3 + seen[:, 0] + 0.5 * seen[:, 1] ** 2), 1, 5)
+    reference, other = (
+        RandomForestRegressor(trees, max_depth=3, random_state=trees)
+        .fit(seen, scores)
+        .predict(unseen)
+        for trees in (400, 100)
+    )
+    ours = LEARNERS["forest"](seen, scores, 3, 0)(unseen)
+    assert np.abs(ours - reference).mean() < 1.5 * np.abs(other - reference).mean()
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     ("learner", "setting", "reference"),
     [
-        ("forest", 3, RandomForestRegressor(max_depth=3, random_state=0)),
         (
             "tree",
             3,

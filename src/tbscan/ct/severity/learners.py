@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestRegressor
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tbscan.ct.severity.predictors import (
     LEAF,
@@ -25,12 +25,20 @@ from tbscan.ct.severity.predictors import (
     Trees,
 )
 
+_TREES = 100
 _OUTLIER_SHARES = (0, 0.05, 0.1, 0.2)
 
 
 def forest(features: np.ndarray, targets: np.ndarray, depth: int, seed: int) -> Trees:
-    fitted = RandomForestRegressor(max_depth=depth, random_state=seed).fit(features, targets)
-    trees = [one.tree_ for one in fitted.estimators_]
+    """As RandomForestRegressor, which spends four fifths of its time checking each tiny tree."""
+    random, features = np.random.RandomState(seed), features.astype(np.float32)
+    with config_context(skip_parameter_validation=True):
+        trees = [
+            DecisionTreeRegressor(max_depth=depth, random_state=random)
+            .fit(features[drawn], targets[drawn], check_input=False)
+            .tree_
+            for drawn in random.randint(len(targets), size=(_TREES, len(targets)))
+        ]
     return _joined(trees, [tree.value[:, 0, 0] for tree in trees])
 
 

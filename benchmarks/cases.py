@@ -11,6 +11,7 @@ import numpy as np
 import pydicom
 
 from benchmarks import ct_speed, film_inputs, paper_speed, station_speed
+from benchmarks.limits import limits
 from benchmarks.measure import Line, Timing, command, script
 from benchmarks.plain_pipeline import PlainPipeline
 from tbscan.io.film import read_film
@@ -156,5 +157,6 @@ GROUPS = {
         paper_parts,
         paper_training,
         training,
+        limits,
     )
 }

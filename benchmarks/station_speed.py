@@ -1,24 +1,21 @@
-"""How fast the station answers. Run it alone with `python benchmarks/station_speed.py`."""
+"""How fast the station answers."""
 
 import io
-import re
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import cv2
 import data_store
-import httpx
 import pydicom
 from pynetdicom import AE
 
 from tbscan.station.people import summarise
 from tbscan.station.store import Store, timestamp
+from tests.station.harness import serving
 
 
 def arrival_to_result(side: int = 3000, repeats: int = 5) -> dict[str, float]:
@@ -29,15 +26,15 @@ def arrival_to_result(side: int = 3000, repeats: int = 5) -> dict[str, float]:
     film = pydicom.dcmread(Path(data_store.__file__).parent / "data" / "RG1_UNCR.dcm")
     pixels = cv2.resize(film.pixel_array, (side, side))
     film.Rows = film.Columns = side
-    with tempfile.TemporaryDirectory() as folder, _serving(Path(folder)) as (http, dicom_port):
+    with tempfile.TemporaryDirectory() as home, serving(Path(home), "--jobs", 2) as station:
 
         def upload(content: bytes) -> None:
-            http.post("films", files={"file": content}).raise_for_status()
+            station.http.post("/api/films", files={"file": content}).raise_for_status()
 
         def c_store(content: bytes) -> None:
             sender = AE()
             sender.add_requested_context(film.SOPClassUID, film.file_meta.TransferSyntaxUID)
-            association = sender.associate("127.0.0.1", dicom_port)
+            association = sender.associate("127.0.0.1", station.dicom_port)
             association.send_c_store(film)
             association.release()
 
@@ -49,10 +46,10 @@ def arrival_to_result(side: int = 3000, repeats: int = 5) -> dict[str, float]:
             film.save_as(saved := io.BytesIO(), enforce_file_format=True)
             start = time.perf_counter()
             send(saved.getvalue())
-            status = http.get("status").json()
+            status = station.get("status")
             while status["waiting"] and not status["problem"]:
-                status = http.get("status", params={"after": status["revision"]}).json()
-            (person,) = http.get("people", params={"search": film.PatientID}).json()["people"]
+                status = station.get("status", after=status["revision"])
+            (person,) = station.get("people", search=film.PatientID)["people"]
             elapsed = time.perf_counter() - start
             if person["score"] is None:
                 raise RuntimeError("The film was not scored, so its time means nothing.")
@@ -76,12 +73,12 @@ def worklist_latency(cases: int = 50_000, repeats: int = 9) -> dict[str, float]:
         "one person": "people/1",
         "status": "status",
     }
-    with tempfile.TemporaryDirectory() as folder:
-        _fill(Path(folder), cases)
-        with _serving(Path(folder)) as (http, _):
+    with tempfile.TemporaryDirectory() as home:
+        _fill(Path(home, "station"), cases)
+        with serving(Path(home)) as station:
             return {
                 name: statistics.median(
-                    http.get(path).raise_for_status().elapsed.total_seconds()
+                    station.http.get(f"/api/{path}").raise_for_status().elapsed.total_seconds()
                     for _ in range(repeats)
                 )
                 for name, path in requests.items()
@@ -103,26 +100,3 @@ def _fill(folder: Path, cases: int) -> None:
             result |= dict.fromkeys(("reason", "zones", "correction", "model"), "")
             store.insert("results", result | {"film": store.insert("films", who | film)})
             summarise(store, db, person)
-
-
-@contextmanager
-def _serving(folder: Path) -> Iterator[tuple[httpx.Client, int]]:
-    command = [sys.executable, "-m", "tbscan", "serve"]
-    command += ["--data", str(folder), "--port", "0", "--dicom-port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as station:
-        try:
-            log = ""
-            while not (address := re.search(r"Open (\S+)", log)):
-                if not (line := station.stderr.readline()):
-                    raise RuntimeError(f"The station did not start: {log}")
-                log += line
-            with httpx.Client(base_url=f"{address[1]}api/", timeout=60, trust_env=False) as http:
-                yield http, http.get("status").json()["receiver"]["port"]
-        finally:
-            station.terminate()
-
-
-if __name__ == "__main__":
-    for measure in (arrival_to_result, worklist_latency):
-        for what, median in measure().items():
-            print(f"{measure.__name__}, {what}: {1000 * median:.0f} ms")

@@ -18,6 +18,8 @@ def square_or_misbehave(item):
             raise InputError("cut short")
         case "bug":
             raise KeyError("oops")
+        case "greedy":
+            bytes(2**62)
         case "fatal":
             raise TbscanError("no weights")
         case "full":

@@ -16,12 +16,13 @@ def test_results_can_keep_the_order_of_the_items():
 
 
 def test_a_failure_or_a_dead_worker_costs_one_row():
-    items = [1, "die", 2, "bad", 3, "bug", 4]
+    items = [1, "die", 2, "bad", 3, "bug", 4, "greedy"]
     results = list(run_batch(square_or_misbehave, items, failed, jobs=2, ordered=True))
     assert results[::2] == [1, 4, 9, 16]
     assert results[1].startswith("die: the worker process died")
     assert results[3] == "bad: cut short"
     assert "KeyError" in results[5]
+    assert results[7] == "greedy: too large for this computer's free memory"
 
 
 def test_a_hung_worker_costs_one_row_and_holds_up_no_other():

@@ -65,6 +65,8 @@ def _answer(work: Callable[[Any], Any], request: bytes) -> bytes:
         return pickle.dumps(InputError(str(error)))
     except TbscanError as error:
         return pickle.dumps(TbscanError(str(error)))
+    except MemoryError:
+        return pickle.dumps(InputError("too large for this computer's free memory"))
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _DISK_FULL:
             return pickle.dumps(TbscanError("The disk is full. Free some space, then continue."))

@@ -14,7 +14,7 @@ def blaming_file(path: Path, kind: str) -> Iterator[None]:
         # Real archives break the standards in many harmless ways, and the parsers warn of each.
         with warnings.catch_warnings(action="ignore"):
             yield
-    except TbscanError:
+    except (TbscanError, MemoryError):
         raise
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__

@@ -52,7 +52,7 @@ def read_dicom_film(path: Path) -> Radiograph:
             tags = read_tags(dataset)
             _check_header(dataset, path)
             return Radiograph(_presented(dataset, _stored_values(dataset)), tags)
-    except SkippedInputError:
+    except (SkippedInputError, MemoryError):
         raise
     except InputError as error:
         raise UnreadableFilmError(str(error), tags) from error

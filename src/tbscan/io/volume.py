@@ -69,8 +69,8 @@ def to_standard_axes(array: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray,
 
 
 def refuse_oversize(shape: Sequence[int]) -> None:
-    if (count := math.prod(int(length) for length in shape)) > MAX_VOXELS:
+    if math.prod(int(length) for length in shape) > MAX_VOXELS:
         raise InputError(
-            f"The volume has {count / 1e9:.1f} billion voxels, and the limit is "
+            f"The volume has {' x '.join(map(str, shape))} voxels, and the limit is "
             f"{MAX_VOXELS / 1e9:.1f} billion. Crop it to the chest."
         )

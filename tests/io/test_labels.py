@@ -34,6 +34,7 @@ def folder(tmp_path):
         TABLE.replace(",", "\t").encode("utf-16"),
         ("sep=,\nOur films,,,\n\n" + TABLE + ",,,\n").encode(),
         TABLE.replace("file,label", " File , LABEL").replace("/", "\\").encode(),
+        TABLE.replace("patient", "PatientID").encode(),
         TABLE.replace(",0,", ",Normal,").replace(",1,", ", TB ,").encode(),
         TABLE.replace(",0,", ",NO,").replace(",1,", ",positive,").replace("images/", "").encode(),
     ],

@@ -88,13 +88,14 @@ def read_cohort(
     if not rows:
         raise TbscanError("None of the labelled scans could be measured.")
     kept = [labels[name] for name in rows]
+    owners = {scan.name: labels[scan.name].patient or scan.patient or scan.name for scan in scans}
     cohort = Cohort(
         features=(*features, *columns),
         clinical=columns,
         table=np.array(list(rows.values())),
         high=np.array([label.high for label in kept]),
         scores=np.array([label.score for label in kept]) if scored else None,
-        patients=_patients(kept, fingerprints),
+        patients=_patients([owners[name] for name in rows], fingerprints),
     )
     return LabelledScans(cohort, list(rows), fingerprints, left_out)
 
@@ -111,9 +112,9 @@ def _describe(labels: list[SeverityLabel], unlabelled: int) -> bool:
     return not missing
 
 
-def _patients(labels: list[SeverityLabel], fingerprints: list[str]) -> np.ndarray:
+def _patients(names: list[str], fingerprints: list[str]) -> np.ndarray:
     """Copies of one scan count as one patient, or a test fold would hold a training scan."""
-    patients = np.unique([label.patient for label in labels], return_inverse=True)[1]
+    patients = np.unique(names, return_inverse=True)[1]
     for index, fingerprint in enumerate(fingerprints):
         patients[patients == patients[index]] = patients[fingerprints.index(fingerprint)]
     return patients

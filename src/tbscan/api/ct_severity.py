@@ -110,7 +110,8 @@ def _cross_validated(data: Path, settings: SeverityOptions) -> tuple[LabelledSca
     if min(high, low) < _MIN_PATIENTS_A_LEVEL:
         raise TbscanError(
             f"There are {high} HIGH and {low} LOW patients. Nested cross-validation needs at "
-            f"least {_MIN_PATIENTS_A_LEVEL} of each."
+            f"least {_MIN_PATIENTS_A_LEVEL} of each. If scans of different people share a DICOM "
+            "patient ID, add a patient column."
         )
     log.info("Cross-validating %d model(s) on %d scans.", len(search.recipes), len(scans.names))
     return scans, cross_validate(cohort, search, settings.folds)

@@ -6,12 +6,18 @@ from pathlib import Path, PurePosixPath
 
 from tbscan.batch import read_rows
 from tbscan.errors import TbscanError
-from tbscan.io.labels import FILE_COLUMNS, row_age, row_file, row_label
+from tbscan.io.labels import (
+    FILE_COLUMNS,
+    PATIENT_COLUMNS,
+    row_age,
+    row_file,
+    row_label,
+    row_patient,
+)
 from tbscan.io.table import Row, read_table
 
 _UNTESTED = {"", "untested", "not tested", "not done", "pending", "na", "n/a", "unknown", "-"}
-_PATIENT_COLUMNS = ("patient_id", "patient")
-_NOT_SUBGROUPS = {*FILE_COLUMNS, *_PATIENT_COLUMNS, "label", "age"}
+_NOT_SUBGROUPS = {*FILE_COLUMNS, *PATIENT_COLUMNS, "label", "age"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ def read_site_results(results: Path, labels: Path | None) -> SiteResults:
     tests = _matched(films, labels) if labels else {film.line: [film] for film in films}
     by_person: dict[str, list[Row]] = {}
     for film in films:
-        known = (_patient(row) for row in (film, *tests.get(film.line, [])))
+        known = (row_patient(row) for row in (film, *tests.get(film.line, [])))
         name = next(filter(None, known), f"film {row_file(film) or film.line}")
         by_person.setdefault(name, []).append(film)
     people = [
@@ -75,13 +81,13 @@ def _matched(films: list[Row], labels: Path) -> dict[int, list[Row]]:
     for film in films:
         parts = _parts(film)
         names = {parts[start:] for start in range(len(parts))}
-        for key in names | {(PurePosixPath(*parts).stem,), ("", _patient(film))}:
+        for key in names | {(PurePosixPath(*parts).stem,), ("", row_patient(film))}:
             by_name.setdefault(key, []).append(film)
     tests: dict[int, list[Row]] = {}
-    for test in read_table(labels, FILE_COLUMNS + _PATIENT_COLUMNS):
+    for test in read_table(labels, FILE_COLUMNS + PATIENT_COLUMNS):
         if "label" not in test.cells:
             raise test.error("there is no 'label' column or cell.")
-        name = row_file(test) or _patient(test)
+        name = row_file(test) or row_patient(test)
         matches = by_name.get(_parts(test) or ("", name), []) if name else []
         if not matches:
             raise test.error(f"'{name}' is not in the screening results.")
@@ -124,10 +130,6 @@ def _on_scale(row: Row, column: str) -> float | None:
 
 def _result(test: Row) -> int | None:
     return None if test["label"].lower() in _UNTESTED else row_label(test)
-
-
-def _patient(row: Row) -> str:
-    return next((row[column].removeprefix("'") for column in _PATIENT_COLUMNS if row[column]), "")
 
 
 def _parts(row: Row) -> tuple[str, ...]:

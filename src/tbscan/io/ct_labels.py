@@ -10,6 +10,7 @@ from pathlib import Path
 from tbscan.errors import TbscanError
 from tbscan.io.ct_nifti import without_suffix
 from tbscan.io.ct_sources import ScanSource
+from tbscan.io.labels import PATIENT_COLUMNS, row_patient
 from tbscan.io.table import Row, read_table
 
 WORST, LAST_HIGH, BEST = 1, 3, 5
@@ -33,7 +34,7 @@ _CLINICAL_WORDS |= dict.fromkeys(("", "na", "nan", "n/a", "#n/a"), math.nan)
 
 @dataclass(frozen=True)
 class SeverityLabel:
-    """`score` is None where the table gives only the level."""
+    """`score` is None where the table gives only the level, and `patient` empty if it is silent."""
 
     score: int | None
     high: bool
@@ -69,7 +70,7 @@ class ScanTable:
         return cls(path, rows)
 
     def labels(self) -> dict[str, SeverityLabel]:
-        labels = {name: _label(name, row) for name, row in self.rows.items()}
+        labels = {name: _label(row) for name, row in self.rows.items()}
         scored = [(one.score <= LAST_HIGH, one.high) for one in labels.values() if one.score]
         if sum(by_score != stated for by_score, stated in scored) > len(scored) / 2:
             raise TbscanError(
@@ -80,7 +81,7 @@ class ScanTable:
 
     def clinical_columns(self, patterns: Sequence[str]) -> tuple[str, ...]:
         """The columns that match names or patterns such as `md_*`. Never a label."""
-        taken = (*_SCAN_COLUMNS, *_LABEL_COLUMNS, "patient")
+        taken = (*_SCAN_COLUMNS, *_LABEL_COLUMNS, *PATIENT_COLUMNS)
         header = dict.fromkeys(name for row in self.rows.values() for name in row.cells)
         usable = [name for name in header if name not in taken]
         columns = []
@@ -123,7 +124,7 @@ def _aliases(scan: ScanSource) -> set[str]:
     return {_plain(str(tail)) for tail in tails}
 
 
-def _label(name: str, row: Row) -> SeverityLabel:
+def _label(row: Row) -> SeverityLabel:
     scores, levels = set(), set()
     for column in filter(row.__getitem__, _LABEL_COLUMNS):
         if (word := row[column].lower()) in _LEVELS:
@@ -139,7 +140,7 @@ def _label(name: str, row: Row) -> SeverityLabel:
     if not scores and not levels:
         raise row.error("it has neither a severity (1 to 5) nor a level (LOW or HIGH).")
     high = levels.pop() if levels else min(scores) <= LAST_HIGH
-    return SeverityLabel(min(scores, default=None), high, row["patient"] or name)
+    return SeverityLabel(min(scores, default=None), high, row_patient(row))
 
 
 def _clinical_value(row: Row, column: str) -> float:

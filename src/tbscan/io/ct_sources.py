@@ -37,6 +37,7 @@ class ScanSource:
     frames: tuple[Frame, ...] = ()
     problem: str = ""
     volume: Volume | None = None
+    patient: str = ""
 
     @property
     def identifier(self) -> str:
@@ -157,4 +158,4 @@ def _name_series(headers: Spool[Header], relative: bool) -> Iterator[ScanSource]
         if housed[str(home)] > 1:
             tag = key[2] if uids[str(home), key[2]] == 1 else "-".join(key)
             name += "#" + re.sub(r"[^\w.-]", "_", tag)
-        yield ScanSource(name, home, tuple(frames))
+        yield ScanSource(name, home, tuple(frames), patient=key[0])

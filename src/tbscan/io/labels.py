@@ -14,7 +14,8 @@ _LABELS = dict.fromkeys(("0", "0.0", "0,0", "normal", "negative", "no", "false")
 _LABELS |= dict.fromkeys(("1", "1.0", "1,0", "tb", "tuberculosis", "positive", "yes", "true"), 1)
 LABEL_HINT = "Use 0/1, normal/TB, negative/positive or no/yes."
 FILE_COLUMNS = ("file", "filename", "file_name")
-_OWN_COLUMNS = {*FILE_COLUMNS, "label", "patient", "patient_id", "site"}
+PATIENT_COLUMNS = ("patient", "patient_id", "patientid")
+_OWN_COLUMNS = {*FILE_COLUMNS, *PATIENT_COLUMNS, "label", "site"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ def row_label(row: Row) -> int:
 
 def row_file(row: Row) -> str:
     return next((row[column] for column in FILE_COLUMNS if row[column]), "").replace("\\", "/")
+
+
+def row_patient(row: Row) -> str:
+    return next((row[column].removeprefix("'") for column in PATIENT_COLUMNS if row[column]), "")
 
 
 def row_age(row: Row) -> float | None:
@@ -95,7 +100,7 @@ def _from_table(table: Path) -> list[LabelledFilm]:
             path=_locate(row, folder, by_name),
             label=row_label(row),
             site=row["site"].lower() or folder.resolve().name,
-            patient=row["patient"] or row["patient_id"],
+            patient=row_patient(row),
             age=row_age(row),
             subgroups={
                 name: cell.lower() for name, cell in row.cells.items() if name not in _OWN_COLUMNS

@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 from tbscan.errors import TbscanError
 from tbscan.learn.hybrid import Hybrid, HybridSettings
 from tbscan.learn.hybrid_fit import fit_hybrid
+from tbscan.learn.settings import from_table
 
 LABELS = np.arange(80) % 2
 
@@ -89,8 +90,8 @@ def test_damaged_arrays_and_bad_features_are_refused():
     "table", [{"kernel": "rbf"}, {"C": 0}, {"particles": 2.5}, {"search": "no"}, {"shares": 1}]
 )
 def test_a_bad_setting_is_named(table):
-    with pytest.raises(TbscanError, match=next(iter(table))):
-        HybridSettings.from_table(table)
+    with pytest.raises(ValueError, match=next(iter(table))):
+        from_table(HybridSettings, table)
 
 
 def test_scoring_imports_only_numpy():

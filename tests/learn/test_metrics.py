@@ -3,7 +3,15 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from tbscan.learn.metrics import Estimate, auc, kappa_grade, measure, roc_curve, wilson
+from tbscan.learn.metrics import (
+    Estimate,
+    auc,
+    kappa_grade,
+    mean_by_patient,
+    measure,
+    roc_curve,
+    wilson,
+)
 
 
 @pytest.fixture
@@ -73,3 +81,9 @@ def test_missing_scores_are_refused():
 def test_grades_follow_the_papers_table():
     grades = [kappa_grade(kappa) for kappa in (-0.01, 0, 0.2, 0.21, 0.41, 0.8, 0.81)]
     assert grades == ["poor", "slight", "slight", "fair", "moderate", "substantial", "excellent"]
+
+
+def test_a_mean_is_as_certain_as_its_patients_make_it():
+    values = np.random.default_rng(0).normal(size=200)
+    found = mean_by_patient(np.repeat(values, 3), np.arange(600) // 3, seed=0)
+    assert found.high - found.low == pytest.approx(2 * 1.96 * values.std() / 200**0.5, rel=0.1)

@@ -74,9 +74,9 @@ def test_a_lung_network_is_no_model():
     ("text", "message"),
     [
         ('sets = ["hog"]\nsensitivty = 0.9', "no setting 'sensitivty'"),
-        ('sets = ["hog"]\nsensitivity = 90', "sensitivity is a number from"),
+        ('sets = ["hog"]\nsensitivity = 90', "sensitivity must be a number from"),
         ('sets = ["hogg"]', "no feature set 'hogg'"),
-        ('sets = ["hog"]\n[detector]\nsource = "mine"', "auto, own or shipped"),
+        ('sets = ["hog"]\n[detector]\nsource = "mine"', "auto, own, shipped"),
         ("sets = [", "cannot be used"),
     ],
 )

@@ -165,7 +165,6 @@ def _predictions(scans: LabelledScans, evaluation: Evaluation) -> list[dict[str,
                 "true_level": "HIGH" if cohort.high[index] else "LOW",
                 **severity.columns(),
                 "fold": None if evaluation.folds is None else int(evaluation.folds[index]),
-                "format_version": 1,
             }
         )
     return rows

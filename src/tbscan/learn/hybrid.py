@@ -5,7 +5,7 @@ Scoring needs NumPy alone. Training is in `hybrid_fit`.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +13,16 @@ import numpy as np
 from tbscan.errors import TbscanError
 from tbscan.learn.kernels import KERNELS
 from tbscan.learn.machine import Machine
+from tbscan.learn.settings import check_settings
 
 # A feature that hardly varies in training, such as a HOG cell at the lungs' edge, can lie
 # hundreds of deviations out on a new film and would decide the result alone.
 FURTHEST_DEVIATION = 5.0
 
-CHOICES = {
+ALLOWED: dict[str, tuple[Any, ...]] = {
     "selection": ("none", "swarm", "auto", "random"),
     "join": ("equal", "unweighted"),
     "kernel": KERNELS,
-}
-LIMITS = {
     "share": (0.001, 1),
     "particles": (1, 10_000),
     "iterations": (0, 10_000),
@@ -64,26 +63,7 @@ class HybridSettings:
     patience: int = 15
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
-            if name in CHOICES:
-                valid, wanted = value in CHOICES[name], f"one of {', '.join(CHOICES[name])}"
-            elif name in LIMITS:
-                low, high = LIMITS[name]
-                numeric = isinstance(value, int if field.type is int else int | float)
-                valid = numeric and not isinstance(value, bool) and low <= value <= high
-                wanted = f"a {'whole ' * (field.type is int)}number from {low:g} to {high:g}"
-            else:
-                valid, wanted = isinstance(value, bool), "true or false"
-            if not valid:
-                raise TbscanError(f"The setting {name} must be {wanted}, not {value!r}.")
-
-    @classmethod
-    def from_table(cls, table: Mapping[str, Any]) -> Self:
-        known = [field.name for field in fields(cls)]
-        if unknown := [name for name in table if name not in known]:
-            raise TbscanError(f"Unknown setting {unknown[0]!r}. Choose from {', '.join(known)}.")
-        return cls(**table)
+        check_settings(self, **ALLOWED)
 
 
 @dataclass(frozen=True)

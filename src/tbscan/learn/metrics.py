@@ -122,6 +122,15 @@ def measure(
     )
 
 
+def mean_by_patient(values: np.ndarray, patients: np.ndarray, seed: int = 0) -> Estimate:
+    """The mean of a value for each case, with an interval from resampling patients."""
+    owner = np.unique(patients, return_inverse=True)[1]
+    totals, cases = np.bincount(owner, values), np.bincount(owner)
+    drawn = np.random.default_rng(seed).integers(len(cases), size=(RESAMPLES, len(cases)))
+    means = totals[drawn].sum(axis=1) / cases[drawn].sum(axis=1)
+    return _percentile_interval(float(values.mean()), means.round(12))
+
+
 def _checked(labels: ArrayLike, scores: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Labels as booleans, and scores as dense ranks."""
     truth, values = np.asarray(labels), np.asarray(scores, float)

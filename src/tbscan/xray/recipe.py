@@ -2,13 +2,14 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from tbscan.errors import TbscanError
 from tbscan.learn.hybrid import HybridSettings
+from tbscan.learn.settings import check_settings, from_table
 from tbscan.xray.features.registry import feature_set
 
 RECIPES = Path(__file__).parent / "recipes"
@@ -28,9 +29,8 @@ class DetectorSettings:
     source: str = "auto"
 
     def __post_init__(self) -> None:
-        _require_within(self, weight=(0, 10), svm_weight=(0, 10), epochs=(0, 1000))
-        if self.source not in ("auto", "own", "shipped"):
-            raise ValueError("source is auto, own or shipped")
+        sources = "auto", "own", "shipped"
+        check_settings(self, weight=(0, 10), svm_weight=(0, 10), epochs=(0, 1000), source=sources)
 
 
 @dataclass(frozen=True)
@@ -53,18 +53,17 @@ class Recipe:
             raise ValueError("sets names no feature set")
         for name in self.sets:
             feature_set(name)
-        _require_within(self, copies=(0, 100), sensitivity=(0.5, 1), threshold_folds=(2, 20))
+        check_settings(self, copies=(0, 100), sensitivity=(0.5, 1), threshold_folds=(2, 20))
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> "Recipe":
         detector = table.get("detector")
         parts = {
             "sets": tuple(table.get("sets", ())),
-            "classifier": HybridSettings.from_table(table.get("classifier", {})),
-            "detector": None if detector is None else _from_table(DetectorSettings, detector),
+            "classifier": from_table(HybridSettings, table.get("classifier", {})),
+            "detector": None if detector is None else from_table(DetectorSettings, detector),
         }
-        recipe: Recipe = _from_table(cls, {**table, **parts})
-        return recipe
+        return from_table(cls, {**table, **parts})
 
     def to_table(self) -> dict[str, Any]:
         return asdict(self)
@@ -80,17 +79,3 @@ def load_recipe(name: str | PathLike[str]) -> Recipe:
         return Recipe.from_table({"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig")))
     except (ValueError, TypeError) as error:
         raise TbscanError(f"The recipe {path} cannot be used: {error}.") from error
-
-
-def _from_table(kind: type, table: Mapping[str, Any]) -> Any:
-    known = [field.name for field in fields(kind)]
-    if unknown := [name for name in table if name not in known]:
-        raise ValueError(f"there is no setting '{unknown[0]}'; choose from {', '.join(known)}")
-    return kind(**table)
-
-
-def _require_within(settings: Any, **limits: tuple[float, float]) -> None:
-    for name, (low, high) in limits.items():
-        value, whole = getattr(settings, name), type(settings).__annotations__[name] is int
-        if not isinstance(value, int if whole else int | float) or not low <= value <= high:
-            raise ValueError(f"{name} is a {'whole ' * whole}number from {low} to {high}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from tbscan.learn.metrics import RESAMPLES, Estimate
+from tbscan.learn.metrics import Estimate
 
 TEST_TO_TRAINING = 3 / 7
 
@@ -23,15 +23,4 @@ def across_splits(estimates: Sequence[Estimate], lowest: float = 0) -> Estimate:
         return Estimate(float(values[0]) if len(values) else None)
     error = values.std(ddof=1) * np.sqrt(1 / len(values) + TEST_TO_TRAINING)
     ends = np.clip(stats.t.interval(0.95, len(values) - 1, values.mean(), error), lowest, 1)
-    return Estimate(float(values.mean()), *map(float, ends))
-
-
-def mean_by_patient(values: np.ndarray, patients: np.ndarray, seed: int) -> Estimate:
-    """The mean of a value for each film, with an interval from resampling patients."""
-    if np.ptp(values) == 0:
-        return Estimate(float(values[0]))
-    owner = np.unique(patients, return_inverse=True)[1]
-    totals, films = np.bincount(owner, values), np.bincount(owner)
-    drawn = np.random.default_rng(seed).integers(len(films), size=(RESAMPLES, len(films)))
-    ends = np.percentile(totals[drawn].sum(axis=1) / films[drawn].sum(axis=1), (2.5, 97.5))
     return Estimate(float(values.mean()), *map(float, ends))

@@ -7,10 +7,10 @@ import numpy as np
 
 from tbscan.api.study import published
 from tbscan.api.study.experiment import Outcome
-from tbscan.api.study.intervals import across_splits, mean_by_patient
+from tbscan.api.study.intervals import across_splits
 from tbscan.api.study.plan import AS_PUBLISHED, SHARES, Key
 from tbscan.api.study.split import Split
-from tbscan.learn.metrics import Estimate, kappa_grade, measure
+from tbscan.learn.metrics import Estimate, kappa_grade, mean_by_patient, measure
 from tbscan.report.study_rows import ALL_SITES, Ablation, Parameters, Result, SweepPoint
 
 

@@ -1,12 +1,13 @@
 """Nested cross-validation, and RMSE and AUC with 95% intervals."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from tbscan.ct.severity.cohort import Cohort
 from tbscan.ct.severity.fitting import Search
-from tbscan.learn.metrics import RESAMPLES, Estimate, measure
+from tbscan.learn.metrics import Estimate, mean_by_patient, measure
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,7 @@ def performance(cohort: Cohort, scores: np.ndarray, p_high: np.ndarray) -> Perfo
 
 
 def _rmse(cohort: Cohort, scores: np.ndarray) -> Estimate:
-    """The interval comes from resampling patients."""
     if cohort.scores is None:
         return Estimate()
-    owner = np.unique(cohort.patients, return_inverse=True)[1]
-    errors, sizes = np.bincount(owner, (scores - cohort.scores) ** 2), np.bincount(owner)
-    drawn = np.random.default_rng(0).integers(len(sizes), size=(RESAMPLES, len(sizes)))
-    low, high = np.percentile(np.sqrt(errors[drawn].sum(1) / sizes[drawn].sum(1)), (2.5, 97.5))
-    value = float(np.sqrt(errors.sum() / sizes.sum()))
-    return Estimate(value, float(low), float(high)) if low < high else Estimate(value)
+    squared = mean_by_patient((scores - cohort.scores) ** 2, cohort.patients)
+    return Estimate(*(None if end is None else math.sqrt(end) for end in astuple(squared)))

@@ -5,7 +5,7 @@ import torch
 from tbscan.ct.network_input import LEFT, MIDDLE, RIGHT
 from tbscan.nets.session import Network
 from tbscan.training.ct_labels import TrainingScan
-from tbscan.training.ct_network import export, train
+from tbscan.training.ct_network import as_graph, train
 from tbscan.training.ct_painting import Painter
 
 
@@ -31,4 +31,4 @@ def test_the_exported_network_computes_what_was_trained(scan):
     network = train([scan], steps=2)
     inputs = np.random.default_rng(0).normal(size=(1, 11, 112, 128)).astype(np.float32)
     expected = network(torch.from_numpy(inputs)).softmax(1).detach().numpy()
-    assert np.allclose(Network(export(network))(inputs)[0], expected, atol=1e-5)
+    assert np.allclose(Network(as_graph(network))(inputs)[0], expected, atol=1e-5)

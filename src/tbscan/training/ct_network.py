@@ -3,13 +3,13 @@
 python -m tbscan.training.ct_network DATA/ct src/tbscan/ct/chest.onnx
 """
 
-import io
 import sys
-import warnings
+from collections import deque
 from pathlib import Path
 
 import numpy as np
 import torch
+from rich.progress import track
 from torch import nn
 from torch.nn import functional
 
@@ -18,8 +18,9 @@ from tbscan.io.atomic import write_atomically
 from tbscan.training.ct_labels import TrainingScan
 from tbscan.training.ct_painting import COLUMNS, ROWS, Painter
 from tbscan.training.ct_scans import load_training_scans
+from tbscan.training.loop import Progress, export, optimise
 
-STEPS = 5900
+STEPS = 9000
 _BATCH = 12
 _WIDTHS = (24, 40, 64, 96)
 _REPLAYED = 1200
@@ -58,36 +59,24 @@ class ChestNet(nn.Module):
         return functional.pixel_shuffle(self.head(features), 2)
 
 
-def train(scans: list[TrainingScan], steps: int = STEPS, seed: int = 0) -> ChestNet:
+def train(
+    scans: list[TrainingScan], steps: int = STEPS, seed: int = 0, progress: Progress = iter
+) -> ChestNet:
     torch.manual_seed(seed)
-    random, painter = np.random.default_rng(seed), Painter(scans, seed)
-    network = ChestNet().to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), 5e-3, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda done: _rate(done, steps))
-    recent: list[tuple[np.ndarray, ...]] = []
-    losses = []
-    for step in range(1, steps + 1):
+    random, painter, network = np.random.default_rng(seed), Painter(scans, seed), ChestNet()
+    recent: deque[tuple[np.ndarray, ...]] = deque(maxlen=_REPLAYED)
+
+    def loss_at(step: int) -> torch.Tensor:
         # Painting costs as much as learning, so each example is used about twice.
         fresh = [painter.example() for _ in range(_BATCH // 2)]
-        recent = [*recent[-_REPLAYED:], *fresh]
+        recent.extend(fresh)
         batch = fresh + [recent[index] for index in random.choice(len(recent), _BATCH // 2)]
         inputs, shares, weights = (torch.from_numpy(np.stack(x)) for x in zip(*batch, strict=True))
         logits = network(inputs.contiguous(memory_format=torch.channels_last))
-        loss = _loss(logits.contiguous(), shares, weights)
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
-        if step % 200 == 0:
-            print(f"step {step}/{steps}: loss {np.mean(losses[-200:]):.4f}", file=sys.stderr)
-    return network.eval()
+        return _loss(logits.float().contiguous(), shares, weights)
 
-
-def _rate(done: int, steps: int) -> float:
-    """Warm up, hold, and fall to zero."""
-    return min((done + 1) / 100, 1, (steps - done) / 1800)
+    optimise(network, loss_at, steps, rate=6e-3, decay=0.05, steepest=1, progress=progress)
+    return network
 
 
 def _loss(logits: torch.Tensor, shares: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
@@ -100,22 +89,11 @@ def _loss(logits: torch.Tensor, shares: torch.Tensor, weights: torch.Tensor) -> 
     return -(logs * wanted).sum(1).mean() + 0.25 * (1 - dice)
 
 
-def export(network: ChestNet) -> bytes:
-    graph = io.BytesIO()
-    # The TorchScript exporter is deprecated, but its successor needs one more package.
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            nn.Sequential(network, nn.Softmax(1)).eval(),
-            (torch.zeros(1, INPUT_CHANNELS, ROWS, COLUMNS),),
-            graph,
-            input_names=["slices"],
-            dynamic_axes={"slices": {0: "batch", 2: "rows", 3: "columns"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    return graph.getvalue()
+def as_graph(network: ChestNet) -> bytes:
+    shape = 1, INPUT_CHANNELS, ROWS, COLUMNS
+    return export(nn.Sequential(network, nn.Softmax(1)), shape, any_size=True)
 
 
 if __name__ == "__main__":
     folder, output = map(Path, sys.argv[1:])
-    write_atomically(output, export(train(load_training_scans(folder))))
+    write_atomically(output, as_graph(train(load_training_scans(folder), progress=track)))

@@ -46,7 +46,7 @@ def fit_member(examples: Sequence[Example], epochs: float, seed: int) -> bytes:
         near = near_lungs(cells[:, -1:])[:, 0] == 1
         # A normal film's view counts as a case where disease was painted into it.
         labels = torch.tensor(batch).bool() | (lesions.amax((1, 2)) > 0.5)
-        return _loss(network(cells), lesions, near, labels.float())
+        return _loss(network(cells).float(), lesions, near, labels.float())
 
     optimise(network, loss_at, steps, rate=3e-3, gently=network.blocks, decay=0.05, steepest=1)
     return halved(export(network, (1, 33, CELLS, CELLS)))

@@ -38,12 +38,16 @@ def optimise(
     ]
     optimiser = torch.optim.AdamW(groups, rate, weight_decay=decay, fused=True)
     peaks = [group["lr"] for group in optimiser.param_groups]
+    # 16-bit products save a third of the time where the processor has them, and cost elsewhere.
+    halves = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     for step in progress(range(steps)):
         done = (step + 0.5) / steps
         for group, peak in zip(optimiser.param_groups, peaks, strict=True):
             group["lr"] = peak * min(done / 0.08, (1 - done) / 0.92)
         optimiser.zero_grad()
-        loss_at(step).backward()
+        with torch.autocast("cpu", enabled=halves):
+            loss = loss_at(step)
+        loss.backward()
         if steepest:
             nn.utils.clip_grad_norm_(learnt, steepest)
         optimiser.step()
@@ -55,13 +59,22 @@ def as_batch(images: Iterable[np.ndarray]) -> Tensor:
     return torch.from_numpy(np.stack(list(images))[:, None]).float() / 255
 
 
-def export(network: nn.Module, shape: tuple[int, ...]) -> bytes:
+def export(network: nn.Module, shape: tuple[int, ...], any_size: bool = False) -> bytes:
+    free = {"pictures": {2: "rows", 3: "columns"}} if any_size else None
     graph = io.BytesIO()
     network.to(memory_format=torch.contiguous_format).eval()
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but its successor writes source paths into the graph.
         warnings.simplefilter("ignore")
-        torch.onnx.export(network, (torch.zeros(shape),), graph, dynamo=False, opset_version=17)
+        torch.onnx.export(
+            network,
+            (torch.zeros(shape),),
+            graph,
+            input_names=["pictures"],
+            dynamic_axes=free,
+            dynamo=False,
+            opset_version=17,
+        )
     return graph.getvalue()
 
 

@@ -41,7 +41,7 @@ def fit_lungs(
         chosen = rng.choice(len(squares), BATCH, p=weights / weights.sum())
         pairs = [_training_pair(squares[index], masks[index], side, rng) for index in chosen]
         films, truth = (as_batch(column) for column in zip(*pairs, strict=True))
-        logits = functional.interpolate(network(films), side, mode="bilinear")
+        logits = functional.interpolate(network(films).float(), side, mode="bilinear")
         found = logits.sigmoid()
         dice = 2 * (found * truth).sum((2, 3)) / (found + truth).sum((2, 3))
         return functional.binary_cross_entropy_with_logits(logits, truth) + 1 - dice.mean()

@@ -46,3 +46,10 @@ def test_imageclef_s_table(tmp_path):
 def test_a_faulty_table_is_refused(tmp_path, text, message):
     with pytest.raises(TbscanError, match=message):
         table(tmp_path, text).labels()
+
+
+def test_a_comma_that_could_mark_thousands_is_not_guessed(tmp_path):
+    read = table(tmp_path, "scan;severity;bmi;cd4\n007;1;21,5;1,200\n")
+    assert read.clinical(["bmi"]) == {NAMES[0]: {"bmi": 21.5}}
+    with pytest.raises(TbscanError, match=r"row 2.*1200 or 1\.200"):
+        read.clinical(["cd4"])

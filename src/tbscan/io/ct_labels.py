@@ -2,6 +2,7 @@
 
 import fnmatch
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -145,4 +146,9 @@ def _label(row: Row) -> SeverityLabel:
 
 def _clinical_value(row: Row, column: str) -> float:
     word = row[column].lower()
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", word):
+        raise row.error(
+            f"{column} is '{word}', which could be {word.replace(',', '')} or "
+            f"{word.replace(',', '.')}. Write one of those."
+        )
     return _CLINICAL_WORDS[word] if word in _CLINICAL_WORDS else row.number(column) or 0.0

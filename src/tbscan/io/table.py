@@ -30,7 +30,7 @@ class Row:
         return TbscanError(f"{self.path}, row {self.line}: {problem}")
 
     def number(self, column: str) -> float | None:
-        """None for an empty cell. A comma is a decimal mark: no column of ours reaches 1,000."""
+        """None for an empty cell. A comma is a decimal mark."""
         if not self[column]:
             return None
         try:

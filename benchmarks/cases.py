@@ -138,7 +138,7 @@ def paper_parts(data: Path, scratch: Path) -> Iterator[Line]:
     hog = np.array([feature_set("hog").extract(chest) for chest in chests])
     labels, patients = np.array([film.label for film in films]), np.arange(len(films))
     races = {
-        "Swarm on HOG, 530 films, one iteration": paper_speed.race_swarm(hog, labels, patients, 1),
+        "Swarm on HOG, 530 films": paper_speed.race_swarm(hog, labels, patients),
         "Six hand-crafted sets, one film": paper_speed.race_descriptors(chests[::180])["all"],
     }
     for case, race in races.items():

@@ -31,15 +31,10 @@ class Race:
         return self.plain / self.ours
 
 
-def race_swarm(
-    hog: np.ndarray, labels: np.ndarray, patients: np.ndarray, iterations: int = 15
-) -> Race:
-    """One swarm on Gram matrices and around `cross_val_score`. Fails if any fitness differs.
-
-    The plain swarm takes minutes on 640 films. Fewer `iterations` shorten both alike.
-    """
+def race_swarm(hog: np.ndarray, labels: np.ndarray, patients: np.ndarray) -> Race:
+    """One swarm on Gram matrices and around `cross_val_score`. Fails if any fitness differs."""
     features = scale(hog.astype(float))
-    swarm = SwarmSelector(iterations=iterations)
+    swarm = SwarmSelector()
     splits = patient_splits(labels, patients, swarm.folds, swarm.random_state)
 
     def plain(mask: np.ndarray) -> float:

@@ -16,6 +16,7 @@ from tbscan.learn.gram import validation_accuracy
 from tbscan.learn.particles import Flight, Mask, fly
 
 VALIDATION_FOLDS = 3
+SUBSETS_PER_CENTRE = 15
 
 
 class LinearFitness:
@@ -30,26 +31,34 @@ class LinearFitness:
         self._columns = np.ascontiguousarray(features.T, np.float64)
         self._labels, self._splits, self._C = labels, splits, C
         self._known: dict[bytes, float] = {}
-        self._mask = np.zeros(len(self._columns), bool)
-        self._gram = np.zeros((len(labels), len(labels)))
+        self._recent: list[Mask] = []
+        self._centre = np.zeros(len(self._columns), bool)
+        self._centre_gram = np.zeros((len(labels), len(labels)))
 
     def __call__(self, mask: Mask) -> float:
         key = np.packbits(mask).tobytes()
         if key not in self._known:
-            self._move_to(mask)
             self._known[key] = validation_accuracy(
-                self._gram, self._labels, self._splits, self._C / mask.sum()
+                self._from_centre(mask), self._labels, self._splits, self._C / mask.sum()
             )
+            self._follow(mask)
         return self._known[key]
 
-    def _move_to(self, mask: Mask) -> None:
-        # Once the swarm has gathered, one subset differs little from the last.
-        if (mask ^ self._mask).sum() < mask.sum():
-            self._gram += self._gram_of(mask & ~self._mask)
-            self._gram -= self._gram_of(self._mask & ~mask)
-        else:
-            self._gram = self._gram_of(mask)
-        self._mask = mask
+    def _follow(self, mask: Mask) -> None:
+        """Once the swarm has gathered, a subset differs little from what most recent ones keep."""
+        self._recent.append(mask)
+        if len(self._recent) == SUBSETS_PER_CENTRE:
+            centre = np.mean(self._recent, axis=0) > 0.5
+            self._centre_gram = self._from_centre(centre)
+            self._centre, self._recent = centre, []
+
+    def _from_centre(self, mask: Mask) -> np.ndarray:
+        if (mask ^ self._centre).sum() >= mask.sum():
+            return self._gram_of(mask)
+        gram = self._gram_of(mask & ~self._centre)
+        gram += self._centre_gram
+        gram -= self._gram_of(self._centre & ~mask)
+        return gram
 
     def _gram_of(self, mask: Mask) -> np.ndarray:
         chosen = self._columns[mask]

@@ -26,10 +26,6 @@ class Race:
     ours: float
     plain: float
 
-    @property
-    def speedup(self) -> float:
-        return self.plain / self.ours
-
 
 def race_swarm(hog: np.ndarray, labels: np.ndarray, patients: np.ndarray) -> Race:
     """One swarm on Gram matrices and around `cross_val_score`. Fails if any fitness differs."""

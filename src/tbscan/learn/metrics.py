@@ -128,6 +128,7 @@ def mean_by_patient(values: np.ndarray, patients: np.ndarray, seed: int = 0) -> 
     totals, cases = np.bincount(owner, values), np.bincount(owner)
     drawn = np.random.default_rng(seed).integers(len(cases), size=(RESAMPLES, len(cases)))
     means = totals[drawn].sum(axis=1) / cases[drawn].sum(axis=1)
+    # Rounded, so that equal values get no interval from the order of their sums.
     return _percentile_interval(float(values.mean()), means.round(12))
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-Settings = TypeVar("Settings")
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Settings = TypeVar("Settings", bound="DataclassInstance")
 
 
 def from_table(kind: type[Settings], table: Mapping[str, Any]) -> Settings:
-    known = list(kind.__annotations__)
+    known = [field.name for field in fields(kind)]
     if unknown := [name for name in table if name not in known]:
         raise ValueError(f"there is no setting '{unknown[0]}'; choose from {', '.join(known)}")
     return kind(**table)

@@ -94,7 +94,7 @@ def test_an_oversize_volume_is_refused_from_its_header(tmp_path):
     header = nibabel.Nifti1Image(HU, SCAN.affine).header
     header.set_data_shape((2000, 2000, 400))
     (tmp_path / "a.nii").write_bytes(header.binaryblock + bytes(4))
-    with pytest.raises(InputError, match=r"the limit is 1\.5 billion"):
+    with pytest.raises(InputError, match=r"2000 x 2000 x 400 voxels.*limit is 1\.5 billion"):
         read(tmp_path / "a.nii")
 
 

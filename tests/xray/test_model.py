@@ -77,6 +77,7 @@ def test_a_lung_network_is_no_model():
         ('sets = ["hog"]\nsensitivity = 90', "sensitivity must be a number from"),
         ('sets = ["hogg"]', "no feature set 'hogg'"),
         ('sets = ["hog"]\n[detector]\nsource = "mine"', "auto, own, shipped"),
+        ('sets = ["hog"]\n[classifier]\nC = 0', "C must be a number from"),
         ("sets = [", "cannot be used"),
     ],
 )
